@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo test
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	@echo '== Training on the generated demo corpus'
+	@$(BIN)/python -m trainers.snli --data demo --epochs 4 --out runs/demo --overwrite
+	@echo '== Predicting these pairs'
+	@cat examples/demo_pairs.csv
+	@$(BIN)/keras-entail predict runs/demo --input examples/demo_pairs.csv
+	@echo '== Exporting for TF Serving, to'
+	@$(BIN)/python -m serving.export runs/demo --to models/demo
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup

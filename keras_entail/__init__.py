@@ -1,0 +1,18 @@
+"""Textual entailment with structured models, in Keras."""
+
+from keras_entail._lazy import lazy_exports
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "InputError": "keras_entail.errors",
+    "Pair": "keras_entail.data.pairs",
+    "Prediction": "keras_entail.predictor",
+    "Predictor": "keras_entail.predictor",
+    "data": "keras_entail.data",
+    "evaluate": "keras_entail.evaluation.scores",
+    "layers": "keras_entail.layers",
+    "load": "keras_entail.predictor",
+}
+__all__ = list(_HOMES)
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

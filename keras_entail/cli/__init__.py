@@ -1,0 +1,1 @@
+"""The `keras-entail` command, and what all commands share."""

@@ -1,0 +1,30 @@
+"""Score a model on a file of labelled pairs."""
+
+import argparse
+import json
+
+from keras_entail.cli import flags
+from keras_entail.data.reader import read_pairs
+from keras_entail.errors import InputError
+from keras_entail.evaluation import tables
+from keras_entail.evaluation.scores import evaluate
+from keras_entail.predictor import load
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a run folder")
+    parser.add_argument("--input", metavar="FILE", required=True, help="- for standard input")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
+    flags.add_columns(parser)
+    flags.add_labels(parser, "what the labels 0, 1, 2 ... mean, if the file's labels are numbers")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    pairs = list(read_pairs(arguments.input, columns=arguments.columns))
+    if not pairs:
+        raise InputError(f"{arguments.input}: has a header and no rows")
+    scores = evaluate(load(arguments.model), pairs, labels=arguments.labels)
+    if arguments.json:
+        print(json.dumps(scores))
+    else:
+        print(tables.summary_table({"all": scores}), *tables.detail_tables(scores), sep="\n\n")

@@ -1,0 +1,124 @@
+"""`tf.data` pipelines: encode once, then shuffle, bucket by length, pad and prefetch.
+
+Rows are cached as a few ragged tensors, and an epoch is a table of row numbers. Every op
+therefore handles a whole batch, and an epoch's order depends only on the seed and its number.
+"""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+Features = Mapping[str, tf.RaggedTensor]
+
+_ROWS_AT_ONCE = 4096
+_PADDING = {"ids": 0}
+
+
+def pad_features(features: Features) -> dict[str, tf.Tensor]:
+    """Pads each feature to its longest row, and to a width of at least 1."""
+    padded = {}
+    for name, rows in features.items():
+        width = tf.maximum(tf.reduce_max(rows.row_lengths()), 1)
+        filler = _PADDING[name.rpartition("_")[2]]
+        padded[name] = tf.ensure_shape(
+            rows.to_tensor(filler, shape=[rows.nrows(), width]), [None, None]
+        )
+    return padded
+
+
+def map_strings(function: Callable[..., Any], *columns: Sequence[str]) -> Iterator[Any]:
+    """Applies `function` to the columns in a `tf.data` map, some thousand rows at a time."""
+
+    def chunks() -> Iterator[tuple[np.ndarray, ...]]:
+        for start in range(0, len(columns[0]), _ROWS_AT_ONCE):
+            yield tuple(np.array(c[start : start + _ROWS_AT_ONCE], object) for c in columns)
+
+    signature = tuple(tf.TensorSpec([None], tf.string) for _ in columns)
+    dataset = tf.data.Dataset.from_generator(chunks, output_signature=signature)
+    return iter(dataset.map(function, num_parallel_calls=tf.data.AUTOTUNE))
+
+
+@dataclasses.dataclass(frozen=True)
+class Examples:
+    """Encoded rows: ragged features and a target for each."""
+
+    features: Features
+    targets: tf.Tensor
+
+    def __len__(self) -> int:
+        return int(self.targets.shape[0])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        features = {
+            name: tf.concat([part.features[name] for part in parts], axis=0)
+            for name in parts[0].features
+        }
+        return cls(features, tf.concat([part.targets for part in parts], axis=0))
+
+    def select(self, rows: Any) -> "Examples":
+        features = {name: tf.gather(values, rows) for name, values in self.features.items()}
+        return Examples(features, tf.gather(self.targets, rows))
+
+    def batch(self, rows: tf.Tensor) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
+        selected = self.select(rows)
+        return pad_features(selected.features), selected.targets
+
+    def buckets(self) -> tf.Tensor:
+        """Numbers each row's bucket. Buckets are wide, since length says something of the label."""
+        lengths = [v.row_lengths() for name, v in self.features.items() if name.endswith("ids")]
+        bucket = tf.zeros_like(lengths[0])
+        for length in lengths:
+            bucket = bucket * 1024 + length // 4
+        return bucket
+
+
+def evaluation_batches(examples: Examples, batch_size: int) -> tf.data.Dataset:
+    """Returns every row once, rows of like length together."""
+    order = tf.data.Dataset.from_tensor_slices(tf.argsort(examples.buckets(), stable=True))
+    return order.batch(batch_size).map(examples.batch).cache().prefetch(tf.data.AUTOTUNE)
+
+
+def training_batches(
+    sources: Sequence[Examples],
+    batch_size: int,
+    *,
+    epochs: range,
+    seed: int,
+    weights: Sequence[float] | None = None,
+) -> tf.data.Dataset:
+    """Returns `steps_per_epoch(sources, batch_size)` batches for each of `epochs`.
+
+    An epoch has as many rows as the sources together. Without `weights` it has each row
+    once. With them, each source gives its share, and its rows are repeated or sampled evenly.
+    """
+    examples = Examples.joined(sources)
+    sizes = [len(source) for source in sources]
+    shares = np.cumsum(weights or sizes, dtype=np.float64)
+    quotas = np.diff(np.round(shares / shares[-1] * sum(sizes)), prepend=0).astype(int).tolist()
+    buckets, steps = examples.buckets(), steps_per_epoch(sources, batch_size)
+
+    def epoch_rows(epoch: tf.Tensor) -> tf.data.Dataset:
+        seeds = tf.random.experimental.stateless_split([seed, epoch], len(sizes) + 2)
+        drawn = [
+            sum(sizes[:i]) + tf.gather(_permutation(size, seeds[i]), tf.range(quota) % size)
+            for i, (size, quota) in enumerate(zip(sizes, quotas, strict=True))
+        ]
+        rows = tf.gather(tf.concat(drawn, axis=0), _permutation(sum(sizes), seeds[-1]))
+        rows = tf.gather(rows, tf.argsort(tf.gather(buckets, rows), stable=True))
+        starts = tf.data.Dataset.from_tensor_slices(_permutation(steps, seeds[-2]) * batch_size)
+        return starts.map(lambda start: rows[start : start + batch_size])
+
+    numbers = tf.data.Dataset.range(epochs.start, epochs.stop)
+    return numbers.flat_map(epoch_rows).map(examples.batch).prefetch(8)
+
+
+def steps_per_epoch(sources: Sequence[Examples], batch_size: int) -> int:
+    return -(-sum(len(source) for source in sources) // batch_size)
+
+
+def _permutation(size: int, seed: tf.Tensor) -> tf.Tensor:
+    return tf.argsort(tf.random.stateless_uniform([size], seed, dtype=tf.float64))

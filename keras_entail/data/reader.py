@@ -1,0 +1,88 @@
+"""Pairs from a file, or from a program's own records."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from keras_entail.data.columns import Columns
+from keras_entail.data.pairs import Pair
+from keras_entail.data.tables import read_rows
+from keras_entail.errors import InputError
+from keras_entail.files import PathLike, TextFile
+
+PairSource = PathLike | TextFile | Iterable[Pair | Sequence[str]]
+
+# SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
+_NO_GOLD_LABEL = ("", "-", "-1")
+
+
+def read_pairs(
+    file: PathLike | TextFile, *, columns: Sequence[str] | None = None, labelled: bool = True
+) -> Iterator[Pair]:
+    """Streams the rows of a JSON Lines, CSV or TSV file, plain, gzipped or zipped.
+
+    Args:
+        file: A path, or `-` for standard input.
+        columns: The names of the premise's, hypothesis's and label's columns, in that
+            order or as `PART=NAME`, where they are not the usual ones. Numbers from 1
+            stand for the columns of a file without a header.
+        labelled: Whether the file must have a label column.
+
+    Yields:
+        One `Pair` for each row. Its label is None if the row has no gold label.
+
+    Raises:
+        InputError: With the file, the line and the cause.
+    """
+    file = TextFile.at(file)
+    source = str(file)
+    for line, cells in read_rows(file, Columns.parse(columns, labelled=labelled)):
+        text = {part: _clean(cell or "") for part, cell in cells.items()}
+        yield Pair(
+            text["premise"],
+            text["hypothesis"],
+            _gold_label(text.get("label")),
+            text.get("premise_parse") or None,
+            text.get("hypothesis_parse") or None,
+            source,
+            line,
+        )
+
+
+def as_pairs(source: PairSource, name: str, *, columns: Sequence[str] | None = None) -> list[Pair]:
+    """Returns the pairs of a file, or of `Pair`s and `(premise, hypothesis, label)` tuples."""
+    if isinstance(source, str | os.PathLike | TextFile):
+        return list(read_pairs(source, columns=columns))
+    pairs = []
+    for number, item in enumerate(source, 1):
+        if isinstance(item, tuple | list) and len(item) == 3:
+            item = Pair(*item)
+        if not isinstance(item, Pair) or not all(
+            isinstance(sentence, str) for sentence in (item.premise, item.hypothesis)
+        ):
+            raise InputError(
+                f"{name}:{number}: expected a Pair or (premise, hypothesis, label) with "
+                f"two strings, not {item!r:.80}"
+            )
+        pairs.append(
+            dataclasses.replace(
+                item,
+                premise=_clean(item.premise),
+                hypothesis=_clean(item.hypothesis),
+                label=_gold_label(item.label),
+                source=item.source or name,
+                line=item.line or number,
+            )
+        )
+    return pairs
+
+
+def _clean(text: str) -> str:
+    """Strips the text and replaces lone surrogates, which JSON allows and UTF-8 does not."""
+    text = text.strip()
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _gold_label(label: object) -> str | None:
+    text = "" if label is None else str(label).strip()
+    return None if text in _NO_GOLD_LABEL else text

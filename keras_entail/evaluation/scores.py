@@ -1,0 +1,79 @@
+"""Accuracy, F1 and the confusion matrix of a classifier."""
+
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+from keras_entail.data.labels import check_labels, with_gold_labels
+from keras_entail.data.pairs import Pair, places
+from keras_entail.data.reader import PairSource, as_pairs
+from keras_entail.errors import InputError
+from keras_entail.predictor import Predictor
+
+_LOG = logging.getLogger(__name__)
+
+UNUSABLE = "a sentence is empty or over 512 tokens"
+
+
+def evaluate(
+    model: Predictor,
+    pairs: PairSource,
+    *,
+    columns: Sequence[str] | None = None,
+    labels: Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """Scores a model on labelled pairs.
+
+    Rows without a gold label are left out. Rows that the model cannot read count as wrong.
+
+    Args:
+        model: What `load` returned.
+        pairs: A file, `Pair`s, or `(premise, hypothesis, label)` tuples.
+        columns: As for `read_pairs`.
+        labels: What the labels 0, 1, 2 ... mean, if the rows' labels are numbers.
+
+    Returns:
+        What `keras-entail evaluate --json` prints.
+    """
+    rows = as_pairs(pairs, "pairs", columns=columns)
+    gold = with_gold_labels(rows, model.labels, check_labels(labels) if labels else None)
+    if not gold:
+        raise InputError(f"{rows[0].source if rows else pairs}: no row has a gold label")
+    predictions = model.predict([p.premise for p in gold], [p.hypothesis for p in gold])
+    invalid = [pair for pair, answer in zip(gold, predictions, strict=True) if not answer.valid]
+    if invalid:
+        _LOG.warning(
+            "%d rows count as wrong because %s: %s", len(invalid), UNUSABLE, places(invalid)
+        )
+    return {
+        **score(gold, [answer.label for answer in predictions], model.labels),
+        "no_gold_label": len(rows) - len(gold),
+        "invalid_lines": [pair.line for pair in invalid],
+    }
+
+
+def score(gold: Sequence[Pair], predicted: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:
+    """Compares labels. Macro F1 is the mean F1 of the classes that occur or are predicted."""
+    from sklearn import metrics
+
+    truth = [pair.label for pair in gold]
+    columns = metrics.precision_recall_fscore_support(
+        truth, predicted, labels=list(labels), zero_division=0
+    )
+    per_class = {
+        label: {"precision": float(p), "recall": float(r), "f1": float(f), "support": int(n)}
+        for label, p, r, f, n in zip(labels, *columns, strict=True)
+    }
+    seen = {*truth, *predicted}
+    f1s = [row["f1"] for label, row in per_class.items() if label in seen]
+    return {
+        "rows": len(gold),
+        "accuracy": float(metrics.accuracy_score(truth, predicted)),
+        "macro_f1": sum(f1s) / len(f1s),
+        "majority_baseline": max(row["support"] for row in per_class.values()) / len(gold),
+        "labels": list(labels),
+        "per_class": per_class,
+        "confusion_matrix": metrics.confusion_matrix(
+            truth, predicted, labels=list(labels)
+        ).tolist(),
+    }

@@ -1,0 +1,48 @@
+"""Scores as tables, for the terminal and for the report."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tabulate import tabulate
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    headers: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def __str__(self) -> str:
+        alignment = ["left", *["right"] * (len(self.headers) - 1)]
+        return tabulate(self.rows, self.headers, colalign=alignment, disable_numparse=True)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.2f}"
+
+
+def scored_splits(metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the scores in a run's metrics, by split."""
+    return {name: scores for name, scores in metrics.items() if name in ("dev", "test")}
+
+
+def summary_table(splits: Mapping[str, Mapping[str, Any]]) -> Table:
+    keys = ("accuracy", "macro_f1", "majority_baseline")
+    return Table(
+        ["", "rows", "accuracy %", "macro F1 %", "majority %"],
+        [[name, s["rows"], *(percent(s[key]) for key in keys)] for name, s in splits.items()],
+    )
+
+
+def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
+    """Returns the scores of each class, and the confusion matrix."""
+    keys = ("precision", "recall", "f1")
+    per_class = [
+        [label, row["support"], *(percent(row[key]) for key in keys)]
+        for label, row in scores["per_class"].items()
+    ]
+    confusion = zip(scores["labels"], scores["confusion_matrix"], strict=True)
+    return [
+        Table(["class", "rows", "precision %", "recall %", "F1 %"], per_class),
+        Table(["gold \\ predicted", *scores["labels"]], [[name, *row] for name, row in confusion]),
+    ]

@@ -1,0 +1,52 @@
+"""Pooling over the words of padded sentences."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+_MODES = ("max", "mean", "last")
+
+
+@keras.saving.register_keras_serializable(package="keras_entail")
+class MaskedPooling(keras.layers.Layer):
+    """Takes each feature's maximum, mean or last value over the real words.
+
+    Keras's `GlobalMaxPooling1D` ignores masks, so with it a sentence's vector
+    would depend on the length of the other sentences in its batch.
+
+    Args:
+        mode: `"max"`, `"mean"` or `"last"`.
+
+    Call arguments:
+        words: Float `[batch, words, features]`.
+        present: Boolean `[batch, words]`, false on the padding at the end.
+
+    Returns:
+        `[batch, features]`; zeros for a row without words.
+    """
+
+    def __init__(self, mode: str = "max", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if mode not in _MODES:
+            raise ValueError(f"`mode` must be one of {_MODES}. Received: mode={mode!r}")
+        self.mode = mode
+
+    def call(self, words: Any, present: Any) -> Any:
+        weights = ops.cast(present, words.dtype)[..., None]  # [batch, words, 1]
+        count = ops.sum(weights, axis=1)
+        if self.mode == "mean":
+            return ops.sum(words * weights, axis=1) / ops.maximum(count, 1)
+        if self.mode == "last":
+            following = ops.pad(weights[:, 1:], [(0, 0), (0, 1), (0, 0)])
+            return ops.sum(words * (weights - following), axis=1)
+        # -1e4 is finite in float16.
+        return ops.max(words + (weights - 1) * 1e4, axis=1) * ops.minimum(count, 1)
+
+    def compute_output_shape(
+        self, words_shape: tuple[int | None, ...], present_shape: tuple[int | None, ...]
+    ) -> tuple[int | None, ...]:
+        return (words_shape[0], words_shape[-1])
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "mode": self.mode}

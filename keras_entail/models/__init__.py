@@ -1,0 +1,1 @@
+"""The registry, the network builders and the layers that take strings."""

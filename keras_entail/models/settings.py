@@ -1,0 +1,88 @@
+"""The settings that `--set KEY=VALUE` changes. Nothing here imports TensorFlow."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from typing import Any, Self
+
+from keras_entail.errors import InputError
+
+
+def setting(default: Any, doc: str, *, at_least: float = 0, below: float = math.inf) -> Any:
+    """Declares a field with its line of `--help` and, for a number, its range."""
+    return dataclasses.field(
+        default=default, metadata={"doc": doc, "at_least": at_least, "below": below}
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Typed values that check themselves."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = _convert(field, getattr(self, field.name))
+            object.__setattr__(self, field.name, value)
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        """Returns a copy with those of `changes` that name one of its fields."""
+        own = {field.name for field in dataclasses.fields(self)}
+        return dataclasses.replace(self, **{k: v for k, v in changes.items() if k in own})
+
+
+def _convert(field: dataclasses.Field[Any], given: Any) -> Any:
+    """Returns `given`, which may be a flag's text, as the field's type."""
+    text = str(given).strip().lower()
+    if field.type is bool:
+        if text not in ("true", "false"):
+            raise InputError(f"setting {field.name} must be true or false, not {given!r}")
+        return text == "true"
+    low, high = field.metadata["at_least"], field.metadata["below"]
+    try:
+        value = int(text) if field.type is int else float(text)
+    except ValueError:
+        value = math.nan
+    if not low <= value < high:
+        kind = "a whole number" if field.type is int else "a number"
+        limit = f" and below {high:g}" if high < math.inf else ""
+        raise InputError(
+            f"setting {field.name} must be {kind} of at least {low:g}{limit}, not {given!r}"
+        )
+    return value
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainingSettings(Settings):
+    epochs: int = setting(8, "passes over the training rows, at most")
+    batch_size: int = setting(128, "pairs in a step", at_least=1)
+    learning_rate: float = setting(2e-3, "AdamW's peak rate", at_least=1e-12)
+    weight_decay: float = setting(0.05, "AdamW's decoupled decay, on matrices only")
+    clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
+    patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class WordSettings(Settings):
+    """What every model has: a table of word vectors."""
+
+    vocabulary_size: int = setting(50_000, "words that keep a vector of their own", at_least=1)
+    word_units: int = setting(64, "width of word vectors that are not pretrained", at_least=1)
+    tune_vectors: bool = setting(False, "train pretrained vectors too")
+
+
+@dataclasses.dataclass(frozen=True)
+class BagSettings(WordSettings):
+    units: int = setting(300, "width of the projection and the classifier", at_least=1)
+    dropout: float = setting(0.15, "dropout rate", below=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class LstmSettings(WordSettings):
+    units: int = setting(100, "width of the LSTM; the tanh layers have twice that", at_least=1)
+    dropout: float = setting(0.15, "dropout rate", below=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class AttentionSettings(WordSettings):
+    units: int = setting(128, "width of each word's state", at_least=1)
+    dropout: float = setting(0.15, "dropout rate", below=1)

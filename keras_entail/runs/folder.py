@@ -1,0 +1,74 @@
+"""The layout of a run folder, and reading a finished one."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from keras_entail.errors import InputError
+from keras_entail.files import PathLike
+
+if TYPE_CHECKING:
+    from keras_entail.models.classifier import Classifier
+
+FORMAT_VERSION = 1
+
+CONFIG = "config.json"  # written last: a folder that has it is finished
+MODEL = "model.keras"
+METRICS = "metrics.json"
+REPORT = "report.html"
+LOGS = "logs"
+CHECKPOINT = "checkpoint"
+
+
+def read_config(run: PathLike) -> dict[str, Any]:
+    """Returns a finished run's `config.json`, if this version can open the run."""
+    folder = Path(run)
+    if not folder.is_dir():
+        hint = "; give the folder that holds it" if folder.is_file() else ""
+        raise InputError(f"{folder}: no such run folder{hint}")
+    if not (folder / CONFIG).exists():
+        if (folder / CHECKPOINT).exists():
+            raise InputError(f"{folder}: training has not finished; its command will resume it")
+        raise InputError(f"{folder}: is not a run folder: it has no {CONFIG}")
+    config = read_json(folder / CONFIG)
+    version = config.get("format_version")
+    if not isinstance(version, int):
+        raise InputError(f"{folder / CONFIG}: is not a run's config: it has no format_version")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{folder}: has format_version {version}, and this keras_entail reads up to "
+            f"{FORMAT_VERSION}; upgrade keras_entail"
+        )
+    return config
+
+
+def read_model(run: PathLike) -> "Classifier":
+    """Loads a finished run's model, in Keras's safe mode."""
+    read_config(run)
+    path = Path(run).absolute() / MODEL  # Keras would take some relative names for remote ones
+    if not zipfile.is_zipfile(path):
+        cause = "is cut short or is not a Keras file" if path.exists() else "is missing"
+        raise InputError(f"{Path(run) / MODEL}: {cause}")
+
+    import keras
+
+    from keras_entail.layers import Classifier
+
+    try:
+        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+    except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
+        raise InputError(f"{Path(run) / MODEL}: cannot be loaded: {error!s:.300}") from error
+    if not isinstance(model, Classifier):
+        raise InputError(f"{Path(run) / MODEL}: is a Keras model, but not one of keras_entail's")
+    return model
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: cannot be read: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected a JSON object")
+    return content

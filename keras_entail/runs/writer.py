@@ -1,0 +1,155 @@
+"""Writing a run folder so that a kill at any moment loses no finished epoch."""
+
+import contextlib
+import fcntl
+import importlib.metadata
+import json
+import os
+import platform
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import keras_entail
+from keras_entail.errors import InputError
+from keras_entail.files import PathLike
+from keras_entail.runs import folder
+
+_JOB = "job.json"
+_RESULTS = (folder.MODEL, folder.METRICS, folder.REPORT, folder.CONFIG)
+
+
+def check_destination(out: PathLike, *, overwrite: bool) -> None:
+    """Raises if training into `out` would destroy something unasked."""
+    path = Path(out)
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path}: is a file; --out takes a folder")
+    if (path / folder.CONFIG).exists():
+        folder.read_config(path)  # someone else's config.json is never overwritten
+        if not overwrite:
+            raise InputError(f"{path}: holds a finished run; choose another --out, or --overwrite")
+    elif not (path / folder.CHECKPOINT / _JOB).exists():
+        ours = (*_RESULTS, folder.LOGS, folder.CHECKPOINT)
+        for entry in (path / name for name in ours):
+            if entry.is_file() or (entry.is_dir() and any(_visible(entry))):
+                raise InputError(
+                    f"{path}: is not a run folder, and its {entry.name} would be replaced; "
+                    "choose another --out"
+                )
+
+
+def _visible(path: Path) -> Iterator[Path]:
+    return (entry for entry in path.iterdir() if not entry.name.startswith("."))
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a temporary path, which takes the place of `path` once it is whole and on disk."""
+    temporary = path.with_name(f".partial-{path.name}")
+    try:
+        yield temporary
+        with temporary.open("rb") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+class RunWriter:
+    """A run in progress. A finished run in the same folder stays usable until `finish`."""
+
+    def __init__(self, path: Path, job: Mapping[str, Any]) -> None:
+        self.path = path
+        self.checkpoint = path / folder.CHECKPOINT
+        self.logs = path / folder.LOGS
+        self._job = json.loads(json.dumps(job))
+
+    @classmethod
+    @contextlib.contextmanager
+    def open(
+        cls, out: PathLike, job: Mapping[str, Any], *, overwrite: bool
+    ) -> Iterator["RunWriter"]:
+        """Locks `out`, and keeps its checkpoint if that belongs to the same `job`.
+
+        Args:
+            out: The run folder.
+            job: All that decides the result: settings, seed and data checksums.
+            overwrite: Whether a finished run, or another job's checkpoint, may be replaced.
+        """
+        writer = cls(Path(out), job)
+        writer.path.mkdir(parents=True, exist_ok=True)
+        lock = os.open(writer.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"{out}: another process is training into this folder") from None
+            except OSError:
+                pass  # some network file systems have no locks
+            check_destination(out, overwrite=overwrite)
+            writer._begin(overwrite)
+            yield writer
+        finally:
+            os.close(lock)
+
+    def _begin(self, overwrite: bool) -> None:
+        record = self.checkpoint / _JOB
+        if record.exists():
+            changes = list(_differences(folder.read_json(record), self._job))
+            if not changes:
+                return
+            has_progress = any(entry != record for entry in _visible(self.checkpoint))
+            if has_progress and not overwrite:
+                raise InputError(
+                    f"{self.path}: holds an unfinished run with other settings "
+                    f"({'; '.join(changes[:6])}); repeat its command to resume it, or --overwrite"
+                )
+        for stale in (self.logs, self.checkpoint):
+            if stale.exists():
+                shutil.rmtree(stale)
+        self.checkpoint.mkdir()
+        _write(record, _json(self._job))
+
+    def finish(self, model: Any, metrics: Mapping[str, Any], report: str) -> None:
+        """Writes the results beside the checkpoint, then moves them into place."""
+        with replacing(self.checkpoint / folder.MODEL) as temporary:
+            model.save(temporary.absolute())
+        config = {"format_version": folder.FORMAT_VERSION, **self._job, "versions": _versions()}
+        _write(self.checkpoint / folder.METRICS, _json(metrics))
+        _write(self.checkpoint / folder.REPORT, report)
+        _write(self.checkpoint / folder.CONFIG, _json(config))
+        (self.path / folder.CONFIG).unlink(missing_ok=True)
+        for name in _RESULTS:
+            (self.checkpoint / name).replace(self.path / name)
+        shutil.rmtree(self.checkpoint)
+
+
+def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from _differences(old.get(key), new.get(key), f"{name} {key}".strip())
+    elif old != new:
+        yield f"{name} was {old!s:.40} and is {new!s:.40}"
+
+
+def _json(content: Mapping[str, Any]) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def _write(path: Path, text: str) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", errors="replace")
+
+
+def _versions() -> dict[str, str]:
+    import keras
+    import tensorflow as tf
+
+    return {
+        "keras_entail": keras_entail.__version__,
+        "python": platform.python_version(),
+        "keras": keras.__version__,
+        "tensorflow": tf.__version__,
+        "tensorflow-text": importlib.metadata.version("tensorflow-text"),
+    }

@@ -1,0 +1,76 @@
+"""Which words a model knows, and the vector that each starts with."""
+
+import collections
+import dataclasses
+import logging
+
+import numpy as np
+
+from keras_entail.files import TextFile
+from keras_entail.text.vectors import read_vectors
+
+_LOG = logging.getLogger(__name__)
+
+# Id 0 is padding. Unknown words are hashed over the next ids, so that a model can still see that
+# both sentences have the same name in them. The known words follow.
+UNKNOWN_BUCKETS = 512
+FIRST_WORD_ID = 1 + UNKNOWN_BUCKETS
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    """The known words, and a vector for every id.
+
+    Attributes:
+        words: The words from `FIRST_WORD_ID` on.
+        vectors: `[FIRST_WORD_ID + len(words), width]`.
+        coverage: The share of training tokens with a pretrained vector; None without such vectors.
+    """
+
+    words: tuple[str, ...]
+    vectors: np.ndarray
+    coverage: float | None = None
+
+
+def learn_vocabulary(
+    counts: collections.Counter[str], file: TextFile | None, *, size: int, width: int, seed: int
+) -> Vocabulary:
+    """Keeps the most frequent training words, then fills up to `size` with the file's first.
+
+    Args:
+        counts: How often each token occurs in the training rows.
+        file: Pretrained vectors. Words that it lacks get random vectors of like size.
+        size: The most words to keep.
+        width: The vectors' width if there is no `file`.
+        seed: Decides the random vectors.
+    """
+    words = sorted(counts, key=lambda word: (-counts[word], word))[:size]
+    if file is None:
+        return Vocabulary(tuple(words), _random_vectors(len(words), width, 0.3, seed))
+
+    trained = set(words)
+    found = read_vectors(file, trained, others=size - len(words))
+    covered = trained & found.by_word.keys()
+    coverage = sum(counts[word] for word in covered) / counts.total()
+    _LOG.info(
+        "Vectors of width %d cover %.2f%% of training tokens (%s of %s words), and %s other words",
+        found.width,
+        100 * coverage,
+        f"{len(covered):,}",
+        f"{len(counts):,}",
+        f"{len(found.by_word) - len(covered):,}",
+    )
+    words += [word for word in found.by_word if word not in trained]
+    scale = float(np.mean([vector.std() for vector in found.by_word.values()])) / 2
+    vectors = _random_vectors(len(words), found.width, scale, seed)
+    for word_id, word in enumerate(words, FIRST_WORD_ID):
+        if word in found.by_word:
+            vectors[word_id] = found.by_word[word]
+    return Vocabulary(tuple(words), vectors, coverage)
+
+
+def _random_vectors(words: int, width: int, scale: float, seed: int) -> np.ndarray:
+    shape = (FIRST_WORD_ID + words, width)
+    vectors = np.random.default_rng(seed).standard_normal(shape, dtype=np.float32) * scale
+    vectors[0] = 0
+    return vectors

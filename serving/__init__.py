@@ -1,0 +1,7 @@
+"""SavedModels for TF Serving."""
+
+from keras_entail._lazy import lazy_exports
+
+_HOMES = {"export_model": "serving.exporter"}
+__all__ = list(_HOMES)
+__getattr__, __dir__ = lazy_exports(__name__, _HOMES)

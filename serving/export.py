@@ -1,0 +1,26 @@
+"""`python -m serving.export`"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from keras_entail.cli import runtime
+from serving.exporter import export_model
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = runtime.Parser(
+        "python -m serving.export",
+        "Publish a model for TF Serving, and print the version's folder.",
+    )
+    parser.add_argument("model", metavar="MODEL", help="a run folder")
+    parser.add_argument("--to", metavar="DIR", required=True, help="gets DIR/<next version>/")
+    return runtime.run(parser, _export, argv)
+
+
+def _export(arguments: argparse.Namespace) -> None:
+    print(export_model(arguments.model, arguments.to))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

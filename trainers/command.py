@@ -1,0 +1,72 @@
+"""What `trainers.snli` and its like do: flags to a corpus, `train`, and the results."""
+
+import argparse
+import dataclasses
+from collections.abc import Sequence
+
+from keras_entail.cli import runtime
+from keras_entail.data.corpus import Corpus, load_corpus, read_corpus
+from keras_entail.data.tfds_corpora import official_corpus
+from keras_entail.errors import InputError
+from keras_entail.evaluation.tables import scored_splits, summary_table
+from keras_entail.files import TextFile
+from keras_entail.runs.writer import check_destination
+from keras_entail.text.vectors import DOWNLOADS, locate_vectors
+from trainers import flags, recipe
+from trainers.api import Run, train
+from trainers.tasks import Task
+
+
+def main(task: Task, argv: Sequence[str] | None = None) -> int:
+    def job(arguments: argparse.Namespace) -> None:
+        check_flags(task, arguments)
+        run = train_with_flags(
+            task, arguments, _corpus(task, arguments), arguments.out, arguments.seed
+        )
+        model, epoch = arguments.model or task.model, run.metrics["best_epoch"]
+        print(f"{model} on {run.metrics['corpus']}, at epoch {epoch}")
+        print(summary_table(scored_splits(run.metrics)))
+        print(f"Run folder: {run.path}")
+
+    return runtime.run(flags.trainer_parser(task), job, argv)
+
+
+def check_flags(task: Task, arguments: argparse.Namespace) -> None:
+    """Refuses what it can before a large corpus is read or downloaded."""
+    recipe.configure(arguments.model or task.model, flags.changed_settings(arguments))
+    recipe.check_seed(arguments.seed)
+    check_destination(arguments.out, overwrite=arguments.overwrite)
+    if arguments.vectors not in ("auto", "none", *DOWNLOADS):
+        locate_vectors(arguments.vectors)
+
+
+def train_with_flags(
+    task: Task, arguments: argparse.Namespace, corpus: Corpus, out: str, seed: int
+) -> Run:
+    model = arguments.model or task.model
+    return train(
+        dataclasses.replace(corpus, labels=corpus.labels or task.labels),
+        out=out,
+        model=model,
+        settings={**task.defaults.get(model, {}), **flags.changed_settings(arguments)},
+        vectors=arguments.vectors,
+        labels=arguments.labels,
+        train_weights=arguments.train_weights,
+        seed=seed,
+        overwrite=arguments.overwrite,
+    )
+
+
+def _corpus(task: Task, arguments: argparse.Namespace) -> Corpus:
+    names = (arguments.train, arguments.dev, arguments.test)
+    train, dev, test = ([TextFile.at(name) for name in split or ()] for split in names)
+    named = read_corpus(train, dev, test, columns=arguments.columns)
+    if train:
+        return named
+    if arguments.data is not None:
+        corpus = load_corpus(arguments.data, columns=arguments.columns)
+    elif task.builder:
+        corpus = official_corpus(task.builder)
+    else:
+        raise InputError("give the pairs with --train FILE or --data FOLDER, or try --data demo")
+    return dataclasses.replace(corpus, dev=named.dev or corpus.dev, test=named.test or corpus.test)

@@ -1,0 +1,53 @@
+"""From pairs to a vocabulary and to encoded examples."""
+
+import collections
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_entail.data.pairs import Pair, places
+from keras_entail.data.pipelines import Examples, map_strings
+from keras_entail.errors import InputError
+from keras_entail.evaluation.scores import UNUSABLE
+from keras_entail.models.preprocessor import Preprocessor
+
+_LOG = logging.getLogger(__name__)
+
+
+def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Counter[str]:
+    """Counts the tokens that `reader` finds in the usable sentences."""
+
+    def distinct(*sides: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        tokens, valid = reader.read(tf.concat(sides, axis=0))
+        words, _, counts = tf.unique_with_counts(tf.ragged.boolean_mask(tokens, valid).flat_values)
+        return words, counts
+
+    total: collections.Counter[str] = collections.Counter()
+    for words, counts in map_strings(distinct, *_columns(pairs)):
+        total.update(
+            dict(zip(map(bytes.decode, words.numpy()), counts.numpy().tolist(), strict=True))
+        )
+    if not total:
+        raise InputError(f"{pairs[0].source}: in every row {UNUSABLE}")
+    return total
+
+
+def encode(preprocessor: Preprocessor, pairs: Sequence[Pair], labels: Sequence[str]) -> Examples:
+    """Runs the preprocessor once over `pairs`; skips and reports the rows that it cannot use."""
+    chunks = list(map_strings(lambda *sides: preprocessor.encode(sides), *_columns(pairs)))
+    features = {name: tf.concat([c[name] for c, _ in chunks], axis=0) for name in chunks[0][0]}
+    valid = np.concatenate([valid for _, valid in chunks])
+    if not valid.any():
+        raise InputError(f"{pairs[0].source}: in every row {UNUSABLE}")
+    if not valid.all():
+        skipped = [pairs[row] for row in np.flatnonzero(~valid).tolist()]
+        _LOG.warning("Skipped %d rows in which %s: %s", len(skipped), UNUSABLE, places(skipped))
+    numbers = {label: number for number, label in enumerate(labels)}
+    targets = tf.constant(np.array([numbers[str(pair.label)] for pair in pairs], np.int32))
+    return Examples(features, targets).select(np.flatnonzero(valid))
+
+
+def _columns(pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+    return [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs]

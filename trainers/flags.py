@@ -1,0 +1,104 @@
+"""The flags that the trainers share, and the part of `--help` that the registry writes."""
+
+import argparse
+import dataclasses
+import textwrap
+from typing import Any
+
+from keras_entail.cli import flags, runtime
+from keras_entail.models.registry import MODELS
+from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS
+from trainers.recipe import configure
+from trainers.tasks import Task
+
+
+def trainer_parser(task: Task) -> runtime.Parser:
+    parser = runtime.Parser(f"python -m trainers.{task.name}", task.summary)
+    add_flags(parser, task)
+    return parser
+
+
+def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
+    parser.epilog = _describe_models(task)
+    data = parser.add_argument_group("data")
+    source = data.add_mutually_exclusive_group()
+    source.add_argument(
+        "--data",
+        help="a folder or zip archive whose files are named after their splits, "
+        "demo (a generated corpus), or tfds:NAME",
+    )
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+    source.add_argument("--train", **files, help="JSON Lines, CSV or TSV; plain or gzipped")
+    data.add_argument("--dev", **files, help="chooses the best epoch (default: training rows)")
+    data.add_argument("--test", **files, help="scored once, at the end")
+    data.add_argument(
+        "--train-weights",
+        nargs="+",
+        type=float,
+        metavar="W",
+        help="each training file's share of an epoch (default: its size)",
+    )
+    flags.add_columns(data)
+    flags.add_labels(data, "the classes in their order; also what the labels 0, 1, 2 ... mean")
+
+    model = parser.add_argument_group("model")
+    model.add_argument("--model", help=f"one of those below (default: {task.model})")
+    model.add_argument(
+        "--vectors",
+        default="auto",
+        help=f"a GloVe, word2vec or fastText text file, none, or {' or '.join(DOWNLOADS)} to "
+        f"download (default: {DEFAULT_VECTORS}, and none for generated data)",
+    )
+    add_training_flags(parser, task.name)
+
+
+def add_training_flags(parser: argparse.ArgumentParser, name: str) -> None:
+    group = parser.add_argument_group("training")
+    group.add_argument(
+        "--set",
+        nargs="+",
+        action="extend",
+        type=_assignment,
+        default=[],
+        metavar="KEY=VALUE",
+        help="change any of the settings below",
+    )
+    group.add_argument("--epochs", type=int, metavar="N")
+    group.add_argument("--batch-size", type=int, metavar="N")
+    group.add_argument("--learning-rate", type=float, metavar="RATE")
+    group.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    group.add_argument(
+        "--out", default=f"runs/{name}", metavar="FOLDER", help="default: %(default)s"
+    )
+    group.add_argument("--overwrite", action="store_true", help="replace a finished run")
+
+
+def changed_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Returns the settings that `--set` and the flags for single settings change."""
+    single = {key: getattr(arguments, key) for key in ("epochs", "batch_size", "learning_rate")}
+    return {**dict(arguments.set), **{k: v for k, v in single.items() if v is not None}}
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
+    return key.strip().replace("-", "_"), value
+
+
+def _describe_models(task: Task) -> str:
+    lines = ["models, with their default settings:"]
+    meanings: dict[str, str] = {}
+    for name in MODELS:
+        spec = configure(name, task.defaults.get(name, {}))
+        values = []
+        for group in (spec.settings, spec.training):
+            for field in dataclasses.fields(group):
+                values.append(f"{field.name}={str(getattr(group, field.name)).lower()}")
+                meanings.setdefault(field.name, field.metadata["doc"])
+        lines.append(f"  {name}: {spec.summary}")
+        lines += textwrap.wrap(
+            " ".join(values), 96, initial_indent=" " * 6, subsequent_indent=" " * 6
+        )
+    lines += ["", "settings:", *(f"  {key:<17}{doc}" for key, doc in meanings.items())]
+    return "\n".join(lines)
