@@ -1,0 +1,95 @@
+import functools
+import http.server
+import os
+import socket
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", NO_GCE_CHECK="true", NO_PROXY="127.0.0.1")
+# Two test processes share the cores, and the tensors are tiny.
+os.environ.update(TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch, tmp_path):
+    """Fails any look-up of another host, and points downloads at a closed local port."""
+    look_up = socket.getaddrinfo
+
+    def guarded(host, *args, **kwargs):
+        assert host in ("127.0.0.1", "localhost"), f"a test tried to reach {host}"
+        return look_up(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    monkeypatch.setenv("KERAS_ENTAIL_CACHE", str(tmp_path / "cache"))
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("KERAS_ENTAIL_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        yield
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch, loopback_only):
+    """A loopback server for the files in `mirror.folder`; `mirror.gets` lists its downloads."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def do_GET(self):
+            server.gets.append(self.path)
+            super().do_GET()
+
+        def log_message(self, *args):
+            pass
+
+    folder = tmp_path / "mirror"
+    folder.mkdir()
+    handler = functools.partial(Handler, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.folder, server.gets = folder, []
+        monkeypatch.setenv("KERAS_ENTAIL_MIRROR", f"http://127.0.0.1:{server.server_port}")
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if "KERAS_ENTAIL_CORPORA" not in os.environ:
+        pytest.skip("KERAS_ENTAIL_CORPORA does not name a folder of real corpora")
+    return Path(os.environ["KERAS_ENTAIL_CORPORA"])
+
+
+@pytest.fixture(scope="session")
+def small_corpus():
+    from keras_entail.data import demo_corpus
+
+    return demo_corpus(train=600, dev=90, test=90)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, small_corpus):
+    """Returns a small run of the named model, which is trained once."""
+    import trainers
+
+    @functools.cache
+    def run(model):
+        out = tmp_path_factory.mktemp(model) / "run"
+        settings = {"units": 16, "word_units": 16, "epochs": 2, "batch_size": 32}
+        return trainers.train(small_corpus, model=model, out=out, settings=settings)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write_file
