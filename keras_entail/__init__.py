@@ -12,6 +12,8 @@ _HOMES = {
     "data": "keras_entail.data",
     "evaluate": "keras_entail.evaluation.scores",
     "layers": "keras_entail.layers",
+    "logic": "keras_entail.logic",
+    "trees": "keras_entail.trees",
     "load": "keras_entail.predictor",
 }
 __all__ = list(_HOMES)

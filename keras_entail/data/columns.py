@@ -11,8 +11,8 @@ _USUAL_NAMES = {
     "premise": ("premise", "sentence1", "sentence_A", "text_a", "text1", "context"),
     "hypothesis": ("hypothesis", "sentence2", "sentence_B", "text_b", "text2"),
     "label": ("gold_label", "label", "entailment_judgment", "entailment_label", "relation"),
-    "premise_parse": ("premise_parse", "sentence1_binary_parse"),
-    "hypothesis_parse": ("hypothesis_parse", "sentence2_binary_parse"),
+    "premise_parse": ("premise_parse", "sentence1_binary_parse", "sentence1_parse"),
+    "hypothesis_parse": ("hypothesis_parse", "sentence2_binary_parse", "sentence2_parse"),
 }
 PARTS = tuple(_USUAL_NAMES)
 

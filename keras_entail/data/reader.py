@@ -1,19 +1,23 @@
 """Pairs from a file, or from a program's own records."""
 
+import contextlib
 import dataclasses
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from keras_entail.data.columns import Columns
+from keras_entail.data.columns import PARTS, Columns
 from keras_entail.data.pairs import Pair
 from keras_entail.data.tables import read_rows
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
+from keras_entail.trees import treebank
 
 PairSource = PathLike | TextFile | Iterable[Pair | Sequence[str]]
 
 # SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
 _NO_GOLD_LABEL = ("", "-", "-1")
+_TREEBANK_SENTENCE = re.compile(r"(\(\s*)?\([A-Z][A-Z0-9-]*\s*\([A-Z]")
 
 
 def read_pairs(
@@ -38,15 +42,24 @@ def read_pairs(
     source = str(file)
     for line, cells in read_rows(file, Columns.parse(columns, labelled=labelled)):
         text = {part: _clean(cell or "") for part, cell in cells.items()}
-        yield Pair(
-            text["premise"],
-            text["hypothesis"],
-            _gold_label(text.get("label")),
-            text.get("premise_parse") or None,
-            text.get("hypothesis_parse") or None,
-            source,
-            line,
-        )
+        try:
+            (premise, first), (hypothesis, second) = (
+                _with_parse(text[side], text.get(f"{side}_parse")) for side in PARTS[:2]
+            )
+        except ValueError as error:
+            raise InputError(f"{source}:{line}: a parse is not a tree: {error}") from error
+        yield Pair(premise, hypothesis, _gold_label(text.get("label")), first, second, source, line)
+
+
+def _with_parse(sentence: str, parse: str | None) -> tuple[str, str | None]:
+    """Returns a sentence and its binary parse. Either cell may hold a Penn Treebank tree."""
+    if _TREEBANK_SENTENCE.match(sentence):
+        with contextlib.suppress(ValueError):  # or else it is just text
+            parse = treebank.from_treebank(sentence)
+            return " ".join(treebank.leaves(parse)), parse
+    if parse and treebank.looks_labelled(parse) and not treebank.is_binary(parse):
+        parse = treebank.from_treebank(parse)
+    return sentence, parse or None
 
 
 def as_pairs(source: PairSource, name: str, *, columns: Sequence[str] | None = None) -> list[Pair]:

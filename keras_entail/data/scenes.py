@@ -4,6 +4,8 @@ import dataclasses
 import random
 from collections.abc import Iterator
 
+from keras_entail.trees.treebank import leaves, right_branching
+
 # Each word's hypernym. Two words of one kind exclude each other unless one is above the other.
 _AGENTS = {
     **dict.fromkeys(["man", "woman"], "adult"),
@@ -69,23 +71,18 @@ class Description:
     def parse(self) -> str:
         """Returns the caption as a binary bracketing, in SNLI's style."""
         noun = [word for word in (self.attribute, self.agent) if word]
-        subject = _right_branching(["An" if noun[0][0] in "aeiou" else "A", *noun])
+        subject = right_branching(["An" if noun[0][0] in "aeiou" else "A", *noun])
         rest = [self.action] if self.action else []
         rest += self.place.split() if self.place else []
-        predicate = _right_branching(["is", *(rest or ["there"])])
+        predicate = right_branching(["is", *(rest or ["there"])])
         return f"( {subject} ( {predicate} . ) )"
 
     def caption(self) -> str:
-        words = [word for word in self.parse().split() if word not in ("(", ")", ".")]
-        return " ".join(words) + "."
+        return " ".join(leaves(self.parse())[:-1]) + "."
 
 
 def _below(word: str) -> list[str]:
     return [other for other in _HYPERNYMS if word in generalisations(other)]
-
-
-def _right_branching(words: list[str]) -> str:
-    return words[0] if len(words) == 1 else f"( {words[0]} {_right_branching(words[1:])} )"
 
 
 def random_scene(rng: random.Random, like: Description | None = None) -> Description:

@@ -3,9 +3,20 @@
 import importlib
 
 from keras_entail._lazy import lazy_exports
+from keras_entail.layers.cells import (
+    GatedCell,
+    SumCell,
+    TreeLSTMCell,
+    TreeRNNCell,
+    TreeRNTNCell,
+    WorldsCell,
+)
+from keras_entail.layers.comparison import Comparison
 from keras_entail.layers.cross_attention import CrossAttention
 from keras_entail.layers.masked_pooling import MaskedPooling
+from keras_entail.layers.tree_composition import TreeComposition
 from keras_entail.layers.word_similarity import WordSimilarity
+from keras_entail.layers.worlds_comparison import WorldsComparison
 
 # Layers that take strings live in `models/`, and are built from the layers here. One of their
 # modules may therefore be half imported at this point, so their names are looked up later.
@@ -16,5 +27,20 @@ _HOMES = {
 for _home in _HOMES.values():
     importlib.import_module(_home)
 
-__all__ = ["Classifier", "CrossAttention", "MaskedPooling", "Preprocessor", "WordSimilarity"]
+__all__ = [
+    "Classifier",
+    "Comparison",
+    "CrossAttention",
+    "GatedCell",
+    "MaskedPooling",
+    "Preprocessor",
+    "SumCell",
+    "TreeComposition",
+    "TreeLSTMCell",
+    "TreeRNNCell",
+    "TreeRNTNCell",
+    "WordSimilarity",
+    "WorldsCell",
+    "WorldsComparison",
+]
 __getattr__, __dir__ = lazy_exports(__name__, _HOMES)
