@@ -78,7 +78,11 @@ def trained(tmp_path_factory, small_corpus):
     @functools.cache
     def run(model):
         out = tmp_path_factory.mktemp(model) / "run"
-        settings = {"units": 16, "word_units": 16, "epochs": 2, "batch_size": 32}
+        settings = {
+            "worlds" if model == "tree-worlds" else "units": 16,
+            "epochs": 2,
+            "batch_size": 32,
+        }
         return trainers.train(small_corpus, model=model, out=out, settings=settings)
 
     return run

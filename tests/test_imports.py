@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-COMMANDS = ["keras_entail", "trainers.snli", "trainers.nli", "serving.export"]
+COMMANDS = ["keras_entail", "trainers.snli", "trainers.nli", "trainers.logic", "serving.export"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -12,7 +12,7 @@ def test_flags_are_answered_without_tensorflow(command, flag, status):
     process = [sys.executable, "-X", "importtime", "-m", command, flag]
     result = subprocess.run(process, capture_output=True, text=True)
     assert result.returncode == status
-    assert "| keras_entail" in result.stderr
+    assert "keras_entail.cli" in result.stderr
     assert "tensorflow" not in result.stderr
 
 

@@ -101,7 +101,7 @@ def train(
         "data": splits.fingerprint(corpus),
     }
     if vectors == "auto":
-        vectors = None if corpus.generated else DEFAULT_VECTORS
+        vectors = None if corpus.generated or corpus.symbolic else DEFAULT_VECTORS
     vector_file = None if vectors is None or vectors == "none" else locate_vectors(vectors)
     facts = {
         "corpus": corpus.name,
@@ -130,21 +130,24 @@ def _run(
     from trainers import encoding, loop
 
     started, seed, labels = time.monotonic(), job["seed"], job["labels"]
+    reading = {"trees": spec.cell is not None, "symbolic": corpus.symbolic}
     vocabulary = learn_vocabulary(
-        encoding.count_tokens(Preprocessor(), [pair for part in corpus.train for pair in part]),
+        encoding.count_tokens(
+            Preprocessor(**reading), [pair for part in corpus.train for pair in part]
+        ),
         vector_file,
         size=spec.settings.vocabulary_size,
-        width=spec.settings.word_units,
+        width=spec.settings.learned_width,
         seed=seed,
     )
-    preprocessor = Preprocessor(vocabulary.words)
+    preprocessor = Preprocessor(vocabulary.words, **reading)
     train = [encoding.encode(preprocessor, part, labels) for part in corpus.train]
     dev = encoding.encode(preprocessor, corpus.dev, labels)
     job["vectors"] = vector_file and {"sha256": hashlib.sha256(vocabulary.vectors.data).hexdigest()}
 
     keras.utils.set_random_seed(seed)
     tune = vector_file is None or spec.settings.tune_vectors
-    network = spec.build(Blueprint(len(labels), vocabulary.vectors, tune))
+    network = spec.build(Blueprint(len(labels), vocabulary.vectors, vector_file is not None, tune))
     _LOG.info(
         "Training %s on %s pairs of %s", job["model"], f"{sum(map(len, train)):,}", corpus.name
     )
@@ -156,7 +159,11 @@ def _run(
         scored = {"dev": corpus.dev, "test": corpus.test}
         metrics = {
             **facts,
-            **{split: evaluate(predictor, pairs) for split, pairs in scored.items() if pairs},
+            **{
+                split: evaluate(predictor, pairs, breakdown=corpus.breakdown)
+                for split, pairs in scored.items()
+                if pairs
+            },
             **course,
             "train_rows": sum(map(len, train)),
             "vectors": vector_file and {"file": vector_file.name, "coverage": vocabulary.coverage},

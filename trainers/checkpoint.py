@@ -11,6 +11,7 @@ import keras
 import numpy as np
 
 from keras_entail.errors import InputError
+from keras_entail.models.settings import TrainingSettings
 from keras_entail.runs.writer import replacing
 
 
@@ -25,10 +26,10 @@ class Checkpoint(keras.callbacks.Callback):
         history: The logs of each finished epoch.
     """
 
-    def __init__(self, folder: Path, model: keras.Model, patience: int) -> None:
+    def __init__(self, folder: Path, model: keras.Model, settings: TrainingSettings) -> None:
         super().__init__()
         self._path = folder / "state.npz"
-        self._patience = patience
+        self._settings = settings
         # Frozen word vectors are most of a model, and are the same whenever it is rebuilt.
         frozen = {id(w) for layer in model.layers if not layer.trainable for w in layer.weights}
         self._weights = [w for w in model.weights if id(w) not in frozen]
@@ -39,13 +40,15 @@ class Checkpoint(keras.callbacks.Callback):
 
     @property
     def best_epoch(self) -> int:
-        """The epoch, from 1, with the best dev accuracy and then the lowest loss; 0 if none."""
+        """The epoch, from 1, with the best dev accuracy and loss; 0 if none."""
         ranks = [(logs["val_accuracy"], -logs["val_loss"]) for logs in self.history]
+        if self._settings.best_by_loss:
+            ranks = [(loss, accuracy) for accuracy, loss in ranks]
         return ranks.index(max(ranks)) + 1 if ranks else 0
 
     @property
     def out_of_patience(self) -> bool:
-        return len(self.history) - self.best_epoch >= self._patience
+        return len(self.history) - self.best_epoch >= self._settings.patience
 
     def resume(self) -> None:
         """Goes back to the end of the last finished epoch, if there is one."""

@@ -20,12 +20,12 @@ def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Cou
     """Counts the tokens that `reader` finds in the usable sentences."""
 
     def distinct(*sides: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        tokens, valid = reader.read(tf.concat(sides, axis=0))
+        tokens, _, valid = reader.read(tf.concat(sides, axis=0), parse=False)
         words, _, counts = tf.unique_with_counts(tf.ragged.boolean_mask(tokens, valid).flat_values)
         return words, counts
 
     total: collections.Counter[str] = collections.Counter()
-    for words, counts in map_strings(distinct, *_columns(pairs)):
+    for words, counts in map_strings(distinct, *reader.texts(pairs)):
         total.update(
             dict(zip(map(bytes.decode, words.numpy()), counts.numpy().tolist(), strict=True))
         )
@@ -36,7 +36,9 @@ def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Cou
 
 def encode(preprocessor: Preprocessor, pairs: Sequence[Pair], labels: Sequence[str]) -> Examples:
     """Runs the preprocessor once over `pairs`; skips and reports the rows that it cannot use."""
-    chunks = list(map_strings(lambda *sides: preprocessor.encode(sides), *_columns(pairs)))
+    chunks = list(
+        map_strings(lambda *sides: preprocessor.encode(sides), *preprocessor.texts(pairs))
+    )
     features = {name: tf.concat([c[name] for c, _ in chunks], axis=0) for name in chunks[0][0]}
     valid = np.concatenate([valid for _, valid in chunks])
     if not valid.any():
@@ -47,7 +49,3 @@ def encode(preprocessor: Preprocessor, pairs: Sequence[Pair], labels: Sequence[s
     numbers = {label: number for number, label in enumerate(labels)}
     targets = tf.constant(np.array([numbers[str(pair.label)] for pair in pairs], np.int32))
     return Examples(features, targets).select(np.flatnonzero(valid))
-
-
-def _columns(pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
-    return [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs]

@@ -14,19 +14,20 @@ from trainers.tasks import Task
 
 def trainer_parser(task: Task) -> runtime.Parser:
     parser = runtime.Parser(f"python -m trainers.{task.name}", task.summary)
-    add_flags(parser, task)
+    add_flags(
+        parser,
+        task,
+        data_help="a folder or zip archive whose files are named after their splits, "
+        "demo (a generated corpus), or tfds:NAME",
+    )
     return parser
 
 
-def add_flags(parser: argparse.ArgumentParser, task: Task) -> None:
+def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str) -> None:
     parser.epilog = _describe_models(task)
     data = parser.add_argument_group("data")
     source = data.add_mutually_exclusive_group()
-    source.add_argument(
-        "--data",
-        help="a folder or zip archive whose files are named after their splits, "
-        "demo (a generated corpus), or tfds:NAME",
-    )
+    source.add_argument("--data", help=data_help)
     files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
     source.add_argument("--train", **files, help="JSON Lines, CSV or TSV; plain or gzipped")
     data.add_argument("--dev", **files, help="chooses the best epoch (default: training rows)")

@@ -42,7 +42,7 @@ def fit(
         metrics=["accuracy"],
         jit_compile=False,  # XLA would compile again for each batch's widths
     )
-    checkpoint = Checkpoint(run.checkpoint, model, settings.patience)
+    checkpoint = Checkpoint(run.checkpoint, model, settings)
     checkpoint.resume()
     epochs = range(len(checkpoint.history), settings.epochs)
     if checkpoint.history:

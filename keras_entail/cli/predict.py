@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     chunk = list(itertools.islice(pairs, _ROWS_AT_ONCE))  # a bad file fails before the model loads
     model = load(arguments.model)
     while chunk:
-        answers = model.predict([p.premise for p in chunk], [p.hypothesis for p in chunk])
+        answers = model.predict(*model.preprocessor.texts(chunk))
         print("\n".join(json.dumps(dataclasses.asdict(answer)) for answer in answers), flush=True)
         chunk = list(itertools.islice(pairs, _ROWS_AT_ONCE))
 

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from keras_entail.data.pairs import Pair
@@ -12,6 +12,9 @@ from keras_entail.errors import InputError
 from keras_entail.files import TextFile, archive_members, is_archive
 
 _LOG = logging.getLogger(__name__)
+
+# For each way of grouping, each group's name and rows.
+Breakdown = Mapping[str, Mapping[str, Sequence[int]]]
 
 _SPLIT_WORDS = {
     "train": {"train", "training"},
@@ -33,6 +36,9 @@ class Corpus:
         test: The rows that are scored once, at the end; may be empty.
         labels: The classes, if the corpus fixes them.
         generated: Whether a program wrote the rows. Such a corpus gets no pretrained vectors.
+        symbolic: Whether the rows are formulas and not English. Their symbols are taken as they
+            stand, with no tokenizer, parser or pretrained vectors.
+        breakdown: Groups rows, to be scored by group.
     """
 
     name: str
@@ -41,6 +47,8 @@ class Corpus:
     test: Sequence[Pair] = ()
     labels: tuple[str, ...] | None = None
     generated: bool = False
+    symbolic: bool = False
+    breakdown: Callable[[Sequence[Pair]], Breakdown] | None = None
 
 
 def load_corpus(data: str, *, columns: Sequence[str] | None = None) -> Corpus:
@@ -85,9 +93,7 @@ def read_corpus(
 def find_splits(place: Path) -> dict[str, list[TextFile]]:
     """Finds at most one file for each split in a folder or archive, by the words in its name."""
     files = data_files(place)
-    found = {}
-    for split, words in _SPLIT_WORDS.items():
-        found[split] = _one_format([file for file in files if words & _words(file)])
+    found = {split: files_of_split(files, split) for split in _SPLIT_WORDS}
     # MultiNLI's test labels are not public, so its mismatched dev set is commonly the test set.
     mismatched = [file for file in found["dev"] if "mismatched" in _words(file)]
     if mismatched and len(found["dev"]) == 2:
@@ -112,6 +118,10 @@ def find_splits(place: Path) -> dict[str, list[TextFile]]:
                 f"{file}: its name fits two splits; name the files with --train, --dev and --test"
             )
     return found
+
+
+def files_of_split(files: Sequence[TextFile], split: str) -> list[TextFile]:
+    return _one_format([file for file in files if _SPLIT_WORDS[split] & _words(file)])
 
 
 def data_files(place: Path) -> list[TextFile]:

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_entail.trees.forest import PADDING
+
 Features = Mapping[str, tf.RaggedTensor]
 
 _ROWS_AT_ONCE = 4096
-_PADDING = {"ids": 0}
+_PADDING = {"ids": 0, "transitions": PADDING}
 
 
 def pad_features(features: Features) -> dict[str, tf.Tensor]:

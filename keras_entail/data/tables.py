@@ -17,6 +17,8 @@ Row = tuple[int, dict[str, str | None]]
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 30
 _LINES_IN_A_CELL = 1000
+# The published logic files have no header, and start each row with its relation.
+_LOGIC_ROW = re.compile(r"[=<>^|v#]\t[^\t]+\t")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -63,9 +65,15 @@ def _json_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Itera
 
 
 def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator[Row]:
+    number, text = next(lines)
+    lines = itertools.chain([(number, text)], lines)
+    if (
+        not columns.named
+        and _LOGIC_ROW.match(text)
+        and "premise" not in columns.find(_cells(text, "\t"))
+    ):
+        columns = Columns.parse(["2", "3", "1"])
     if columns.numbered:
-        number, text = next(lines)
-        lines = itertools.chain([(number, text)], lines)
         separator = "\t" if "\t" in text else max(",;", key=lambda s: len(_cells(text, s)))
         header = [str(n) for n in range(1, len(_cells(text, separator)) + 1)]
     else:

@@ -20,6 +20,21 @@ def learning_curves(history: Sequence[Mapping[str, float]], best_epoch: int) -> 
     return figure
 
 
+def accuracy_by_size(runs: Mapping[str, Mapping[str, Mapping[str, float]]]) -> Figure:
+    """Plots each run's scores by the number of operators, above the first's majority baseline."""
+    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    axes = figure.subplots()
+    for name, sizes in runs.items():
+        axes.plot(list(sizes), [100 * s["accuracy"] for s in sizes.values()], ".-", label=name)
+    sizes = next(iter(runs.values()))
+    baseline = [100 * scores["majority_baseline"] for scores in sizes.values()]
+    axes.plot(list(sizes), baseline, ":", color="grey", label="majority")
+    axes.set(xlabel="operators in the longer formula", ylabel="test accuracy %")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    return figure
+
+
 def as_svg(figure: Figure) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None})

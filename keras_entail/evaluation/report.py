@@ -16,6 +16,8 @@ def render_report(job: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
         figures["Learning curves"] = plots.learning_curves(
             metrics["history"], metrics["best_epoch"]
         )
+    if "test" in splits and (sizes := splits["test"]["breakdown"].get("operators")):
+        figures["Accuracy by size"] = plots.accuracy_by_size({job["model"]: sizes})
     settings = {"seed": job["seed"], **job["settings"], **job["training"]}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keras_entail.evaluation", "."), autoescape=True

@@ -1,9 +1,10 @@
 """Accuracy, F1 and the confusion matrix of a classifier."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from keras_entail.data.corpus import Breakdown
 from keras_entail.data.labels import check_labels, with_gold_labels
 from keras_entail.data.pairs import Pair, places
 from keras_entail.data.reader import PairSource, as_pairs
@@ -21,6 +22,7 @@ def evaluate(
     *,
     columns: Sequence[str] | None = None,
     labels: Sequence[str] | None = None,
+    breakdown: Callable[[Sequence[Pair]], Breakdown] | None = None,
 ) -> dict[str, Any]:
     """Scores a model on labelled pairs.
 
@@ -31,6 +33,7 @@ def evaluate(
         pairs: A file, `Pair`s, or `(premise, hypothesis, label)` tuples.
         columns: As for `read_pairs`.
         labels: What the labels 0, 1, 2 ... mean, if the rows' labels are numbers.
+        breakdown: Given the rows, returns `{grouping: {group: row numbers}}` to score apart.
 
     Returns:
         What `keras-entail evaluate --json` prints.
@@ -39,14 +42,25 @@ def evaluate(
     gold = with_gold_labels(rows, model.labels, check_labels(labels) if labels else None)
     if not gold:
         raise InputError(f"{rows[0].source if rows else pairs}: no row has a gold label")
-    predictions = model.predict([p.premise for p in gold], [p.hypothesis for p in gold])
+    predictions = model.predict(*model.preprocessor.texts(gold))
     invalid = [pair for pair, answer in zip(gold, predictions, strict=True) if not answer.valid]
     if invalid:
         _LOG.warning(
             "%d rows count as wrong because %s: %s", len(invalid), UNUSABLE, places(invalid)
         )
+    predicted = [answer.label for answer in predictions]
+
+    def group_score(rows: Sequence[int]) -> dict[str, Any]:
+        scores = score([gold[row] for row in rows], [predicted[row] for row in rows], model.labels)
+        return {key: scores[key] for key in ("rows", "accuracy", "macro_f1", "majority_baseline")}
+
+    groupings = breakdown(gold) if breakdown else {}
     return {
-        **score(gold, [answer.label for answer in predictions], model.labels),
+        **score(gold, predicted, model.labels),
+        "breakdown": {
+            grouping: {name: group_score(rows) for name, rows in groups.items() if rows}
+            for grouping, groups in groupings.items()
+        },
         "no_gold_label": len(rows) - len(gold),
         "invalid_lines": [pair.line for pair in invalid],
     }

@@ -26,16 +26,20 @@ def scored_splits(metrics: Mapping[str, Any]) -> dict[str, Any]:
     return {name: scores for name, scores in metrics.items() if name in ("dev", "test")}
 
 
-def summary_table(splits: Mapping[str, Mapping[str, Any]]) -> Table:
+def summary_table(splits: Mapping[str, Mapping[str, Any]], title: str = "") -> Table:
     keys = ("accuracy", "macro_f1", "majority_baseline")
     return Table(
-        ["", "rows", "accuracy %", "macro F1 %", "majority %"],
+        [title, "rows", "accuracy %", "macro F1 %", "majority %"],
         [[name, s["rows"], *(percent(s[key]) for key in keys)] for name, s in splits.items()],
     )
 
 
+def breakdown_tables(scores: Mapping[str, Any]) -> list[Table]:
+    return [summary_table(groups, title) for title, groups in scores["breakdown"].items() if groups]
+
+
 def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
-    """Returns the scores of each class, and the confusion matrix."""
+    """Returns the scores of each class, the confusion matrix, and the scores of each group."""
     keys = ("precision", "recall", "f1")
     per_class = [
         [label, row["support"], *(percent(row[key]) for key in keys)]
@@ -45,4 +49,5 @@ def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
     return [
         Table(["class", "rows", "precision %", "recall %", "F1 %"], per_class),
         Table(["gold \\ predicted", *scores["labels"]], [[name, *row] for name, row in confusion]),
+        *breakdown_tables(scores),
     ]

@@ -18,11 +18,13 @@ class Blueprint:
     Attributes:
         classes: The number of labels.
         word_vectors: The initial vector of each word id, `[ids, width]`.
+        pretrained: Whether those came from a file.
         train_vectors: Whether training changes those vectors.
     """
 
     classes: int
     word_vectors: np.ndarray
+    pretrained: bool
     train_vectors: bool
 
 
@@ -32,12 +34,13 @@ def id_inputs(feature: str = "ids") -> dict[str, keras.KerasTensor]:
     return {name: keras.Input((None,), dtype="int32", name=name) for name in names}
 
 
-def word_embedding(blueprint: Blueprint) -> keras.layers.Embedding:
+def word_embedding(blueprint: Blueprint, regularizer: Any = None) -> keras.layers.Embedding:
     ids, width = blueprint.word_vectors.shape
     return keras.layers.Embedding(
         ids,
         width,
         embeddings_initializer="zeros",
+        embeddings_regularizer=regularizer if blueprint.train_vectors else None,
         weights=blueprint.word_vectors,
         trainable=blueprint.train_vectors,
         name="words",
@@ -66,11 +69,18 @@ def classifier(
     hidden: Sequence[int] = (),
     activation: str = "relu",
     dropout: float = 0.0,
+    kernel_regularizer: Any = None,
 ) -> keras.Model:
     """Finishes a network: dense layers on `features`, then a softmax in float32."""
     for number, units in enumerate(hidden, 1):
         features = keras.layers.Dropout(dropout)(features)
         features = keras.layers.Dense(units, activation, name=f"hidden_{number}")(features)
     features = keras.layers.Dropout(dropout)(features)
-    head = keras.layers.Dense(blueprint.classes, "softmax", dtype="float32", name="probabilities")
+    head = keras.layers.Dense(
+        blueprint.classes,
+        "softmax",
+        kernel_regularizer=kernel_regularizer,
+        dtype="float32",
+        name="probabilities",
+    )
     return keras.Model(dict(inputs), head(features), name=name)

@@ -6,10 +6,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_entail.data.pairs import Pair
 from keras_entail.data.pipelines import pad_features
 from keras_entail.models.blocks import SIDES
-from keras_entail.text.tokenizer import MAX_TOKENS, tokenize
-from keras_entail.text.vocabulary import UNKNOWN_BUCKETS
+from keras_entail.text.lookup import known_words, word_ids, word_lookup
+from keras_entail.text.tokenizer import MAX_TOKENS, normalize_leaves, sanitize, tokenize
+from keras_entail.trees import treebank
+from keras_entail.trees.brackets import is_tree, read_brackets
+from keras_entail.trees.forest import SHIFT
 
 _STAND_IN = "."
 
@@ -25,13 +29,18 @@ class Preprocessor(keras.layers.Layer):
     Args:
         words: The known words. Id 0 is padding, unknown words are hashed over
             ids 1 to 512, and these words follow.
+        trees: Whether to give transitions too. A string is then a tree if the whole of
+            it is one binary bracketing with spaces around the brackets. Any other is text.
+        symbolic: Whether the strings are formulas: split at spaces, and not normalised.
+        parser: Gives text its trees. Without one, text of several words cannot be used.
 
     Call arguments:
         inputs: `{"premise": ..., "hypothesis": ...}` or a tuple of the two,
             strings of shape `[batch]`.
 
     Returns:
-        `premise_ids` and `hypothesis_ids`, int32 `[batch, words]`, padded with 0.
+        `premise_ids` and `hypothesis_ids`, int32 `[batch, words]`, padded with 0. With
+        `trees`, also `premise_transitions` and `hypothesis_transitions`, padded with -1.
 
     Example:
 
@@ -40,59 +49,118 @@ class Preprocessor(keras.layers.Layer):
     [[513, 514], [514, 0]]
     """
 
-    def __init__(self, words: Sequence[str] = (), **kwargs: Any) -> None:
+    def __init__(
+        self,
+        words: Sequence[str] = (),
+        trees: bool = False,
+        symbolic: bool = False,
+        parser: keras.layers.Layer | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False
         # As in Keras's own preprocessing layers, so that lists of strings can be passed.
         self._convert_input_args = False
         self._allow_non_tensor_positional_args = True
-        # A table cannot be empty, and no token has a space in it.
-        self.lookup = keras.layers.StringLookup(
-            vocabulary=list(words) or ["no word"],
-            num_oov_indices=UNKNOWN_BUCKETS,
-            mask_token="",
-            oov_token="unknown word",
-        )
+        self.trees = trees
+        self.symbolic = symbolic
+        self.parser = parser
+        self.lookup = word_lookup(words)
         self.built = True
 
     @property
     def words(self) -> list[str]:
-        known = self.lookup.get_vocabulary(include_special_tokens=False)
-        return [str(word) for word in known if " " not in word]
+        return known_words(self.lookup)
 
     def call(self, inputs: Any) -> dict[str, tf.Tensor]:
         features, _ = self.encode(inputs)
         return pad_features(features)
+
+    def texts(self, pairs: Sequence[Pair]) -> tuple[list[str], list[str]]:
+        """Returns the strings to feed for `pairs`: for a tree model, their own parses if sound."""
+
+        def text(sentence: str, parse: str | None) -> str:
+            return (
+                parse
+                if self.trees and sentence and parse and treebank.is_binary(parse)
+                else sentence
+            )
+
+        return (
+            [text(pair.premise, pair.premise_parse) for pair in pairs],
+            [text(pair.hypothesis, pair.hypothesis_parse) for pair in pairs],
+        )
 
     def encode(self, inputs: Any) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
         """Returns the features before padding, and `[batch]` booleans for the usable rows."""
         sides = [inputs[side] for side in SIDES] if isinstance(inputs, Mapping) else inputs
         # Both sides go through each op together, which halves the cost of a small request.
         sentences = tf.reshape(tf.stack([tf.reshape(side, [-1]) for side in sides]), [-1])
-        tokens, valid = self.read(sentences)
-        ids = tokens.with_flat_values(tf.cast(self.lookup(tokens.flat_values), tf.int32))
+        tokens, transitions, valid = self.read(sentences)
+        both = {"ids": word_ids(self.lookup, tokens)}
+        if self.trees:
+            both["transitions"] = transitions
         batch = tf.size(sentences) // 2
-        features = {"premise_ids": ids[:batch], "hypothesis_ids": ids[batch:]}
+        features = {f"premise_{name}": rows[:batch] for name, rows in both.items()}
+        features |= {f"hypothesis_{name}": rows[batch:] for name, rows in both.items()}
         return features, valid[:batch] & valid[batch:]
 
-    def read(self, sentences: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor]:
-        """Returns each sentence's tokens, or the stand-in's, and whether they are its own."""
-        tokens = tokenize(sentences)
-        lengths = tokens.row_lengths()
-        valid = (lengths > 0) & (lengths <= MAX_TOKENS)
-        return _rows_or(tokens, valid, _STAND_IN), valid
+    def read(
+        self, sentences: tf.Tensor, *, parse: bool = True
+    ) -> tuple[tf.RaggedTensor, tf.RaggedTensor | None, tf.Tensor]:
+        """Returns each sentence's tokens and tree, or the stand-in's, and whether they are its own.
+
+        The tree is None without `trees`, or without `parse`, which saves the parser's time.
+        """
+        sentences = sanitize(sentences)
+        if not self.trees:
+            tokens = tf.strings.split(sentences) if self.symbolic else tokenize(sentences)
+            valid = _fits(tokens)
+            return _rows_or(tokens, valid, [_STAND_IN]), None, valid
+
+        bracketed = is_tree(sentences)
+        if not self.symbolic:  # English without brackets, such as "Hello!", needs tokenizing
+            bracketed &= tf.strings.regex_full_match(sentences, r"(?s)\s*\(\s.*")
+        tokens, transitions = read_brackets(tf.where(bracketed, sentences, ""))
+        if not self.symbolic:
+            words = tokenize(tf.where(bracketed, "", sentences))
+            words = _rows_or(words, _fits(words, MAX_TOKENS if self.parser else 1), [])
+            # Each row is empty in one of the two.
+            tokens = tf.concat([tokens.with_values(normalize_leaves(tokens.values)), words], 1)
+            if parse:
+                parsed = self.parser(words) if self.parser else tf.zeros_like(words, tf.int32)
+                transitions = tf.concat([transitions, parsed], axis=1)
+        valid = _fits(tokens)
+        tree = _rows_or(transitions, valid, [SHIFT]) if parse else None
+        return _rows_or(tokens, valid, [_STAND_IN]), tree, valid
 
     def compute_output_spec(self, inputs: Any) -> dict[str, keras.KerasTensor]:
-        batch = keras.tree.flatten(inputs)[0].shape[0]
-        return {f"{side}_ids": keras.KerasTensor((batch, None), "int32") for side in SIDES}
+        shape = (keras.tree.flatten(inputs)[0].shape[0], None)
+        names = ["ids", "transitions"] if self.trees else ["ids"]
+        return {f"{s}_{name}": keras.KerasTensor(shape, "int32") for s in SIDES for name in names}
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "words": self.words}
+        return {
+            **super().get_config(),
+            "words": self.words,
+            "trees": self.trees,
+            "symbolic": self.symbolic,
+            "parser": keras.saving.serialize_keras_object(self.parser),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Preprocessor":
+        return cls(**{**config, "parser": keras.saving.deserialize_keras_object(config["parser"])})
 
 
-def _rows_or(rows: tf.RaggedTensor, keep: tf.Tensor, filler: Any) -> tf.RaggedTensor:
-    """Replaces each row that is not to be kept by `[filler]`."""
-    values = tf.concat([rows.flat_values, [filler]], axis=0)
+def _fits(tokens: tf.RaggedTensor, most: int = MAX_TOKENS) -> tf.Tensor:
+    lengths = tokens.row_lengths()
+    return (lengths > 0) & (lengths <= most)
+
+
+def _rows_or(rows: tf.RaggedTensor, keep: tf.Tensor, filler: list[Any]) -> tf.RaggedTensor:
+    """Replaces each row that is not to be kept by `filler`."""
+    values = tf.concat([rows.values, tf.constant(filler, rows.dtype)], axis=0)
     starts = tf.where(keep, rows.row_starts(), rows.row_splits[-1])
-    picked = tf.ragged.range(starts, starts + tf.where(keep, rows.row_lengths(), 1))
-    return picked.with_flat_values(tf.gather(values, picked.flat_values))
+    picked = tf.ragged.range(starts, starts + tf.where(keep, rows.row_lengths(), len(filler)))
+    return picked.with_values(tf.gather(values, picked.values))

@@ -1,8 +1,8 @@
 """Every model, listed once. `--help` reads this, so it does not import TensorFlow."""
 
 import dataclasses
-import importlib
-from typing import TYPE_CHECKING
+import pkgutil
+from typing import TYPE_CHECKING, Any
 
 from keras_entail.errors import InputError
 from keras_entail.models.settings import (
@@ -10,7 +10,9 @@ from keras_entail.models.settings import (
     BagSettings,
     LstmSettings,
     TrainingSettings,
+    TreeSettings,
     WordSettings,
+    WorldsSettings,
 )
 
 if TYPE_CHECKING:
@@ -25,39 +27,60 @@ class ModelSpec:
 
     Attributes:
         summary: Its line of `--help`.
-        module: The module in `keras_entail.models` whose `build` makes its network.
-        settings: What `build` is given.
+        builder: The function in `keras_entail.models` that makes its network.
+        settings: What that is given.
         training: How it is trained, unless the task or the user says otherwise.
+        cell: For a tree model, its cell's name.
     """
 
     summary: str
-    module: str
+    builder: str
     settings: WordSettings
     training: TrainingSettings
+    cell: str | None = None
 
     def build(self, blueprint: "Blueprint") -> "keras.Model":
-        module = importlib.import_module(f"keras_entail.models.{self.module}")
-        return module.build(blueprint, self.settings)
+        function = pkgutil.resolve_name(f"keras_entail.models.{self.builder}")
+        if isinstance(self.settings, TreeSettings):
+            return function(blueprint, self.settings, self.cell)
+        return function(blueprint, self.settings)
+
+
+def _tree(summary: str, cell: str, **settings: Any) -> ModelSpec:
+    tree = TreeSettings(word_dropout=0.1, dropout=0.1, **settings)
+    return ModelSpec(summary, "tree:build", tree, TrainingSettings(clip_norm=1.0), cell)
 
 
 MODELS = {
     "bag": ModelSpec(
         "max-pooled word vectors; the fastest",
-        "bag",
+        "bag:build",
         BagSettings(),
         TrainingSettings(epochs=6),
     ),
     "lstm": ModelSpec(
         "the LSTM baseline of Lai and Hockenmaier",
-        "lstm",
+        "lstm:build",
         LstmSettings(),
         TrainingSettings(epochs=10, learning_rate=3e-3, clip_norm=1.0),
     ),
     "attention": ModelSpec(
         "convolutions around a soft alignment; the most accurate",
-        "attention",
+        "attention:build",
         AttentionSettings(),
         TrainingSettings(epochs=12, batch_size=96, weight_decay=0.1),
+    ),
+    "sum": _tree("the sum of the words: the paper's baseline", "sum", units=50),
+    "tree-rnn": _tree("the paper's TreeRNN", "rnn", units=30),
+    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", units=50),
+    "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=128, comparison_units=256, match=True),
+    "tree-gated": _tree("a gated tree cell", "gated", units=100, comparison_units=256, match=True),
+    "tree-worlds": ModelSpec(
+        "composition over possible worlds; the best at logic",
+        "tree:build_worlds",
+        WorldsSettings(comparison_units=8),
+        TrainingSettings(clip_norm=1.0),
+        cell="worlds",
     ),
 }
 

@@ -59,6 +59,7 @@ class TrainingSettings(Settings):
     weight_decay: float = setting(0.05, "AdamW's decoupled decay, on matrices only")
     clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
     patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
+    best_by_loss: bool = setting(False, "judge epochs by their dev loss, not their dev accuracy")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,23 +67,69 @@ class WordSettings(Settings):
     """What every model has: a table of word vectors."""
 
     vocabulary_size: int = setting(50_000, "words that keep a vector of their own", at_least=1)
-    word_units: int = setting(64, "width of word vectors that are not pretrained", at_least=1)
     tune_vectors: bool = setting(False, "train pretrained vectors too")
+
+    @property
+    def learned_width(self) -> int:
+        """The width of word vectors that are not pretrained."""
+        raise NotImplementedError
 
 
 @dataclasses.dataclass(frozen=True)
-class BagSettings(WordSettings):
-    units: int = setting(300, "width of the projection and the classifier", at_least=1)
+class _SequenceSettings(WordSettings):
+    word_units: int = setting(64, "width of word vectors that are not pretrained", at_least=1)
+
+    @property
+    def learned_width(self) -> int:
+        return self.word_units
+
+
+@dataclasses.dataclass(frozen=True)
+class BagSettings(_SequenceSettings):
+    units: int = setting(300, "width of a word's, a sentence's or a node's vector", at_least=1)
     dropout: float = setting(0.15, "dropout rate", below=1)
 
 
 @dataclasses.dataclass(frozen=True)
-class LstmSettings(WordSettings):
+class LstmSettings(_SequenceSettings):
     units: int = setting(100, "width of the LSTM; the tanh layers have twice that", at_least=1)
     dropout: float = setting(0.15, "dropout rate", below=1)
 
 
 @dataclasses.dataclass(frozen=True)
-class AttentionSettings(WordSettings):
+class AttentionSettings(_SequenceSettings):
     units: int = setting(128, "width of each word's state", at_least=1)
     dropout: float = setting(0.15, "dropout rate", below=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class _ComposedSettings(WordSettings):
+    comparison_units: int = setting(75, "width of the comparison layer", at_least=1)
+    l2: float = setting(0.0, "adds l2 / 2 times the squared weights to the loss")
+    word_dropout: float = setting(0.0, "dropout rate on word vectors", below=1)
+    dropout: float = setting(0.0, "dropout rate", below=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class TreeSettings(_ComposedSettings):
+    units: int = setting(50, "width of a node", at_least=1)
+    match: bool = setting(False, "also compare the roots' distance and product")
+
+    @property
+    def learned_width(self) -> int:
+        return self.units
+
+
+@dataclasses.dataclass(frozen=True)
+class WorldsSettings(_ComposedSettings):
+    worlds: int = setting(128, "possible worlds in a node", at_least=1)
+    channels: int = setting(4, "numbers for each world", at_least=1)
+    hidden_units: int = setting(24, "width of the network that all worlds share", at_least=1)
+
+    @property
+    def units(self) -> int:
+        return self.worlds * self.channels
+
+    @property
+    def learned_width(self) -> int:
+        return self.units

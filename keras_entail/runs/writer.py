@@ -109,16 +109,16 @@ class RunWriter:
             if stale.exists():
                 shutil.rmtree(stale)
         self.checkpoint.mkdir()
-        _write(record, _json(self._job))
+        write_text(record, _json(self._job))
 
     def finish(self, model: Any, metrics: Mapping[str, Any], report: str) -> None:
         """Writes the results beside the checkpoint, then moves them into place."""
         with replacing(self.checkpoint / folder.MODEL) as temporary:
             model.save(temporary.absolute())
         config = {"format_version": folder.FORMAT_VERSION, **self._job, "versions": _versions()}
-        _write(self.checkpoint / folder.METRICS, _json(metrics))
-        _write(self.checkpoint / folder.REPORT, report)
-        _write(self.checkpoint / folder.CONFIG, _json(config))
+        write_text(self.checkpoint / folder.METRICS, _json(metrics))
+        write_text(self.checkpoint / folder.REPORT, report)
+        write_text(self.checkpoint / folder.CONFIG, _json(config))
         (self.path / folder.CONFIG).unlink(missing_ok=True)
         for name in _RESULTS:
             (self.checkpoint / name).replace(self.path / name)
@@ -137,7 +137,7 @@ def _json(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
 
 
-def _write(path: Path, text: str) -> None:
+def write_text(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, encoding="utf-8", errors="replace")
 

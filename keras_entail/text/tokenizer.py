@@ -19,6 +19,14 @@ _PLAIN_FORMS = (
     (r"[\x{2013}\x{2014}]", "--"),
     (r"[\p{Z}\p{Cc}]", " "),
 )
+_TREEBANK_FORMS = (
+    *(
+        (f"^-{name}-$", bracket)
+        for name, bracket in zip(("lrb", "rrb", "lsb", "rsb", "lcb", "rcb"), "()[]{}", strict=True)
+    ),
+    ("^`$", "'"),
+    ("^$| ", "_"),
+)
 _CLITIC = r"(?:n't|'(?:s|re|ve|ll|d|m))\b"
 _LETTER = r"[\pL\pN\pM_]"
 _TOKEN = "|".join(
@@ -50,12 +58,17 @@ def normalize(strings: tf.Tensor) -> tf.Tensor:
     return _rewrite(tf_text.case_fold_utf8(strings), _PLAIN_FORMS)
 
 
+def normalize_leaves(leaves: tf.Tensor) -> tf.Tensor:
+    """Spells the words of a corpus's own parses as `tokenize` would, one token for each."""
+    return _rewrite(normalize(leaves), _TREEBANK_FORMS)
+
+
 def tokenize(strings: tf.Tensor) -> tf.RaggedTensor:
-    """Splits `[batch]` raw strings into `[batch, (words)]` tokens, as GloVe and SNLI do.
+    """Splits `[batch]` sanitized strings into `[batch, (words)]` tokens, as GloVe and SNLI do.
 
     "The man's dog isn't here." gives `the man 's dog is n't here .`
     """
-    return tf.strings.split(_rewrite(normalize(sanitize(strings)), _SPLITS))
+    return tf.strings.split(_rewrite(normalize(strings), _SPLITS))
 
 
 def _rewrite(strings: tf.Tensor, rules: tuple[tuple[str, str], ...]) -> tf.Tensor:

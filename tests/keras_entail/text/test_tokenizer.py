@@ -2,11 +2,11 @@ import pytest
 import tensorflow as tf
 
 from keras_entail.data import read_pairs
-from keras_entail.text.tokenizer import tokenize
+from keras_entail.text.tokenizer import sanitize, tokenize
 
 
 def tokens(*texts):
-    return [b" ".join(row).decode() for row in tokenize(tf.constant(texts)).to_list()]
+    return [b" ".join(row).decode() for row in tokenize(sanitize(tf.constant(texts))).to_list()]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,84 @@
+"""Tree networks: one composition for both sentences, a comparison, and a softmax."""
+
+import dataclasses
+from typing import Any
+
+import keras
+import numpy as np
+
+from keras_entail.layers.cells import CELLS, SumCell, WorldsCell
+from keras_entail.layers.comparison import Comparison
+from keras_entail.layers.tree_composition import TreeComposition
+from keras_entail.layers.worlds_comparison import WorldsComparison
+from keras_entail.models import blocks
+from keras_entail.models.settings import TreeSettings, WorldsSettings
+
+
+def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> keras.Model:
+    """The architecture of Bowman, Potts and Manning (2015), with any cell."""
+    weights: dict[str, Any] = {"kernel_regularizer": _l2(settings.l2)}
+    composer = SumCell() if cell == "sum" else CELLS[cell](settings.units, **weights)
+    inputs, (premise, hypothesis) = _roots(blueprint, settings, composer)
+    compare = Comparison(
+        settings.comparison_units,
+        tensor=cell == "rntn",
+        dropout=settings.dropout,
+        name="comparison",
+        **weights,
+    )
+    if settings.match:
+        features = compare(
+            keras.ops.concatenate([premise, hypothesis], axis=-1),
+            keras.ops.concatenate([abs(premise - hypothesis), premise * hypothesis], axis=-1),
+        )
+    else:
+        features = compare(premise, hypothesis)
+    return blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
+
+
+def build_worlds(blueprint: blocks.Blueprint, settings: WorldsSettings) -> keras.Model:
+    """Composition and comparison over possible worlds."""
+    if not blueprint.pretrained:
+        # An operator must come to mean the same in every world, so the worlds start alike in part.
+        vectors = blueprint.word_vectors.reshape(-1, settings.worlds, settings.channels)
+        vectors = vectors[:, :1] * _SHARED + np.roll(vectors, 1, axis=0) * _OWN
+        blueprint = dataclasses.replace(blueprint, word_vectors=vectors.reshape(len(vectors), -1))
+    network = {
+        "channels": settings.channels,
+        "hidden_units": settings.hidden_units,
+        "kernel_regularizer": _l2(settings.l2),
+    }
+    inputs, roots = _roots(blueprint, settings, WorldsCell(settings.units, **network))
+    compare = WorldsComparison(
+        settings.comparison_units, dropout=settings.dropout, name="comparison", **network
+    )
+    return blocks.classifier(inputs, compare(*roots), blueprint, name="tree_worlds", hidden=[32])
+
+
+_SHARED, _OWN = 2.0, 1.5
+
+
+def _roots(
+    blueprint: blocks.Blueprint, settings: TreeSettings | WorldsSettings, cell: keras.layers.Layer
+) -> tuple[dict[str, keras.KerasTensor], list[keras.KerasTensor]]:
+    ids, transitions = blocks.id_inputs(), blocks.id_inputs("transitions")
+    steps = [blocks.word_embedding(blueprint, _l2(settings.l2))]
+    if settings.word_dropout:
+        steps.append(blocks.sentence_dropout(settings.word_dropout))
+    if blueprint.pretrained:
+        steps.append(
+            keras.layers.Dense(
+                settings.units, "tanh", kernel_regularizer=_l2(settings.l2), name="projection"
+            )
+        )
+    compose = TreeComposition(settings.units, cell, name="composition")
+    roots = []
+    for leaves, tree in zip(ids.values(), transitions.values(), strict=True):
+        for step in steps:
+            leaves = step(leaves)
+        roots.append(compose(leaves, tree))
+    return {**ids, **transitions}, roots
+
+
+def _l2(strength: float) -> keras.regularizers.L2 | None:
+    return keras.regularizers.L2(strength / 2) if strength else None

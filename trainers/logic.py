@@ -1,0 +1,113 @@
+"""`python -m trainers.logic`: the three experiments of Bowman, Potts and Manning (2015)."""
+
+import argparse
+import dataclasses
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from keras_entail.cli import runtime
+from keras_entail.data.corpus import Corpus, data_files, files_of_split, read_corpus
+from keras_entail.data.logic_corpora import generated_corpus, logic_corpus, refuted_share
+from keras_entail.errors import InputError
+from keras_entail.evaluation.tables import percent
+from keras_entail.files import TextFile
+from trainers import command, flags, folds
+from trainers.logic_tasks import EXPERIMENTS
+from trainers.tasks import Task
+
+_PLOT = "accuracy_by_size.png"
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = runtime.Parser("python -m trainers.logic", "Teach a tree network logic, and test it.")
+    experiments = parser.add_subparsers(required=True, parser_class=runtime.Parser)
+    for name, task in EXPERIMENTS.items():
+        experiment = experiments.add_parser(name, help=task.summary, description=task.summary)
+        flags.add_flags(
+            experiment,
+            task,
+            data_help="a folder of train and test files, or of folds named train_N and test_N "
+            "(default: generated data)",
+        )
+        experiment.add_argument(
+            "--folds", type=int, metavar="N", help="repeat on N freshly generated data sets"
+        )
+        experiment.set_defaults(task=task)
+    return runtime.run(parser, _run, argv)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    task: Task = arguments.task
+    command.check_flags(task, arguments)
+    corpora = _corpora(task.name, arguments)
+    if len(corpora) == 1:
+        corpus = next(iter(corpora.values()))
+        run = command.train_with_flags(task, arguments, corpus, arguments.out)
+        command.show(task, arguments, run)
+        results = {arguments.model or task.model: run.metrics}
+    else:
+        results = folds.train_folds(task, arguments, corpora)
+
+    if task.name == "quantifiers" and not any(corpus.generated for corpus in corpora.values()):
+        rows = [p for c in corpora.values() for part in (*c.train, c.dev, c.test) for p in part]
+        if (share := refuted_share(rows)) is not None:
+            print(f"The model checker refutes {percent(share)}% of these files' labels.")
+    if task.name == "propositions" and all("test" in metrics for metrics in results.values()):
+        from keras_entail.evaluation.plots import accuracy_by_size
+
+        sizes = {name: m["test"]["breakdown"]["operators"] for name, m in results.items()}
+        accuracy_by_size(sizes).savefig(Path(arguments.out) / _PLOT, dpi=120)
+        print(f"Plot: {Path(arguments.out) / _PLOT}")
+
+
+def _corpora(experiment: str, arguments: argparse.Namespace) -> dict[str, Corpus]:
+    """Returns each fold's corpus, by the name of its run folder."""
+    named = command.named_files(arguments)
+    if arguments.folds is not None and (arguments.folds < 1 or arguments.train or arguments.data):
+        raise InputError("--folds takes a positive number, and repeats on generated data only")
+    if arguments.train:
+        return {"": logic_corpus(experiment, named)}
+    if arguments.data in (None, "demo"):
+        seeds = range(arguments.seed, arguments.seed + (arguments.folds or 1))
+        found = {str(n): generated_corpus(experiment, seed) for n, seed in enumerate(seeds, 1)}
+    else:
+        found = {
+            fold: read_corpus(*splits, columns=arguments.columns)
+            for fold, splits in _folds_in(Path(arguments.data), experiment).items()
+        }
+    if len(found) > 1 and (named.dev or named.test):
+        raise InputError("--dev and --test cannot be shared by several folds")
+    for fold, corpus in found.items():
+        corpus = dataclasses.replace(
+            corpus, dev=named.dev or corpus.dev, test=named.test or corpus.test
+        )
+        found[fold] = logic_corpus(experiment, corpus)
+    return {f"fold_{fold}": corpus for fold, corpus in found.items()}
+
+
+def _folds_in(folder: Path, experiment: str) -> dict[str, list[list[TextFile]]]:
+    """Returns each fold's train, dev and test files. `train_2` names a fold; `train2` does not."""
+    files = data_files(folder / experiment if (folder / experiment).is_dir() else folder)
+    by_fold: dict[str, list[TextFile]] = {}
+    for file in files:
+        number = re.search(r"_(\d+)\.", file.name)
+        by_fold.setdefault(number[1] if number else "", []).append(file)
+    found = {}
+    for fold in sorted(by_fold, key=lambda fold: int(fold or 0)):
+        train, dev, test = (files_of_split(by_fold[fold], s) for s in ("train", "dev", "test"))
+        if (dev or test) and not train:
+            raise InputError(f"{(dev or test)[0]}: has no training file to go with it")
+        if train:
+            found[fold] = [train, dev, test]
+    if not found:
+        raise InputError(f"{folder}: no file has 'train' in its name; use --train and --test")
+    for train, _, test in found.values():
+        if len(found) > 1 and not test:
+            raise InputError(f"{train[0]}: has no test file to go with it")
+    return found
+
+
+if __name__ == "__main__":
+    sys.exit(main())
