@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test
+.PHONY: install demo test benchmark-trees
 
 install: $(INSTALLED)
 
@@ -25,3 +25,13 @@ test: $(INSTALLED)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
+
+# The peers get an environment of their own. requirements.txt lists what DGL needs.
+.venv-peers/.installed: benchmarks/trees/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet --requirement $<
+	.venv-peers/bin/pip install --quiet --no-deps dgl==1.1.3
+	touch $@
+
+benchmark-trees: $(INSTALLED) .venv-peers/.installed
+	$(BIN)/python -m benchmarks.trees $(PARSES) --peers .venv-peers/bin/python

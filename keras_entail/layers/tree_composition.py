@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from keras_entail.layers.cells import CELLS, TreeRNNCell
 from keras_entail.trees import levels
-from keras_entail.trees.forest import PADDING, Forest, require
+from keras_entail.trees.forest import PADDING, Forest, is_compiling, require
 from keras_entail.trees.schedule import MALFORMED, Schedule, plan
 from keras_entail.trees.steps import compose_in_steps
 
@@ -112,7 +112,7 @@ class TreeComposition(keras.layers.Layer):
             flat = tf.pad(flat, [[0, 0], [0, self.state_size - self.units]])
 
         forest = Forest.of(transitions)
-        if tf.__internal__.get_enclosing_xla_context() is not None:
+        if is_compiling():
             states = self._in_steps(flat, splits, forest)
         else:
             states = self._by_levels(flat, splits, forest, schedule, bool(training))

@@ -9,6 +9,7 @@ import functools
 import tensorflow as tf
 
 SHIFT, REDUCE, PADDING = 0, 1, -1
+_PILES = 24
 
 
 @dataclasses.dataclass(frozen=True)
@@ -63,13 +64,12 @@ class Forest:
         return ascending(self.heights)
 
     def row_sums(self, values: tf.Tensor) -> tf.Tensor:
-        totals = tf.gather(_totals(values), self.splits)
-        return totals[1:] - totals[:-1]
+        return tf.math.unsorted_segment_sum(values, self.rows, tf.size(self.splits) - 1)
 
     def running_sums(self, values: tf.Tensor) -> tf.Tensor:
         """The sum of `values` up to and including each position, within its row."""
-        totals = _totals(values)
-        return totals[1:] - tf.gather(tf.gather(totals, self.splits), self.rows)
+        before = tf.cumsum(self.row_sums(values), exclusive=True)
+        return tf.cumsum(values) - tf.gather(before, self.rows)
 
     def well_formed(self) -> tf.Tensor:
         """Whether each row is exactly one binary tree."""
@@ -101,8 +101,22 @@ def row_numbers(splits: tf.Tensor, size: tf.Tensor) -> tf.Tensor:
 
 
 def ascending(keys: tf.Tensor) -> tf.Tensor:
-    """A stable argsort, without the dozen ops with which `tf.argsort` guards against overflow."""
-    return tf.math.top_k(-keys, tf.size(keys)).indices
+    """A stable argsort. Depths and heights are mostly small, and then one pass sorts them."""
+
+    def by_comparing() -> tf.Tensor:
+        return tf.math.top_k(-keys, tf.size(keys)).indices
+
+    def by_dealing() -> tf.Tensor:
+        return tf.concat(tf.dynamic_partition(tf.range(tf.size(keys)), keys, _PILES), axis=0)
+
+    if is_compiling():
+        return by_comparing()
+    return tf.cond(tf.reduce_all((keys >= 0) & (keys < _PILES)), by_dealing, by_comparing)
+
+
+def is_compiling() -> bool:
+    """Whether the ops being made are for XLA, which needs shapes that do not depend on values."""
+    return tf.__internal__.get_enclosing_xla_context() is not None
 
 
 def require(valid: tf.Tensor, problem: str) -> list[tf.Operation]:
@@ -111,7 +125,3 @@ def require(valid: tf.Tensor, problem: str) -> list[tf.Operation]:
     message = tf.strings.format("row {} " + problem, row)
     check = tf.debugging.Assert(row == tf.size(valid), [message])
     return [] if check is None else [check]
-
-
-def _totals(values: tf.Tensor) -> tf.Tensor:
-    return tf.concat([[0], tf.cumsum(values)], axis=0)

@@ -86,32 +86,34 @@ def _rnn_gradient(
     units = kernel.shape[-1]
     inner_slots = _split(schedule.inner_slots, schedule.inner_counts)
     leaf_slots = _split(schedule.leaf_slots, schedule.leaf_counts)
-    count = tf.size(schedule.leaf_counts)
-    transposed = tf.transpose(kernel)
+    deepest = tf.size(schedule.leaf_counts) - 1
 
-    def descend(level: tf.Tensor, d_states: tf.Tensor, *stacks: Any) -> tuple[Any, ...]:
-        levels, all_states, all_d_sums, all_d_leaves = stacks
-        levels, states = _pop(levels, d_top)
-        d_sums = tf.gather(tf.raw_ops.TanhGrad(y=states, dy=d_states), _item(inner_slots, level))
-        d_leaves = tf.gather(d_states, _item(leaf_slots, level))
+    def descend(level: tf.Tensor, states: tf.Tensor, d_states: tf.Tensor, *stacks: Any) -> Any:
+        levels, all_children, all_d_sums, all_d_leaves = stacks
+        slots = _item(inner_slots, level)
+        d_sums = tf.raw_ops.TanhGrad(y=tf.gather(states, slots), dy=tf.gather(d_states, slots))
+        levels, children = _pop(levels, d_top)
         return (
             level + 1,
-            tf.reshape(d_sums @ transposed, [-1, units]),
+            children,
+            tf.reshape(tf.matmul(d_sums, kernel, transpose_b=True), [-1, units]),
             levels,
-            _push(all_states, states),
+            _push(all_children, children),
             _push(all_d_sums, d_sums),
-            _push(all_d_leaves, d_leaves),
+            _push(all_d_leaves, tf.gather(d_states, _item(leaf_slots, level))),
         )
 
     levels = list(levels) if isinstance(levels, list) else levels  # a tape may be used twice
-    start = (tf.constant(0), d_top, levels, *(_empty(d_top) for _ in range(3)))
-    stacks = _while(lambda level, *_: level < count, descend, start)[3:]
-    states, d_sums, d_leaves = (_joined(stack, d_top) for stack in stacks)
-    children = tf.reshape(states[tf.size(schedule.words) :], [-1, 2 * units])
+    levels, top = _pop(levels, d_top)
+    start = (tf.constant(0), top, d_top, levels, *(_empty(d_top) for _ in range(3)))
+    _, _, d_deepest, _, children, d_sums, d_leaves = _while(
+        lambda level, *_: level < deepest, descend, start
+    )
+    children, d_sums = tf.reshape(_joined(children, d_top), [-1, 2 * units]), _joined(d_sums, d_top)
     return (
         tf.matmul(children, d_sums, transpose_a=True),
         tf.raw_ops.BiasAddGrad(out_backprop=d_sums),
-        tf.gather(d_leaves, schedule.leaf_ranks),
+        tf.gather(_joined(_push(d_leaves, d_deepest), d_top), schedule.leaf_ranks),
     )
 
 
@@ -128,7 +130,7 @@ def _while(condition: Any, body: Any, state: tuple[Any, ...]) -> tuple[Any, ...]
     shapes = tf.nest.map_structure(
         lambda t: tf.TensorShape([None, t.shape[1]] if t.shape.rank == 2 else t.shape), state
     )
-    return tuple(tf.while_loop(condition, body, state, shapes, parallel_iterations=1))
+    return tuple(tf.while_loop(condition, body, state, shapes))
 
 
 def _element_shape(like: tf.Tensor) -> list[int]:
@@ -181,7 +183,7 @@ def _pop(stack: Any, like: tf.Tensor) -> tuple[Any, tf.Tensor]:
 
 def _joined(stack: Any, like: tf.Tensor) -> tf.Tensor:
     if isinstance(stack, list):
-        return tf.concat(stack, axis=0)
+        return tf.concat(stack, axis=0) if stack else like[:0]
     values, _ = tf.raw_ops.TensorListConcatV2(
         input_handle=stack,
         element_shape=_element_shape(like),

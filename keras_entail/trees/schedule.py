@@ -66,8 +66,8 @@ def plan(forest: Forest, checks: list[tf.Operation]) -> Schedule:
     slots = ranks - tf.gather(tf.cumsum(sizes, exclusive=True), depths)
     reduces = tf.gather(forest.reduces, order)
     leaf_slots, inner_slots = tf.dynamic_partition(tf.gather(slots, order), reduces, 2)
-    leaves_before = tf.gather(tf.cumsum(1 - reduces, exclusive=True), ranks)
-    leaf_ranks, _ = tf.dynamic_partition(leaves_before, forest.reduces, 2)
+    word_depths, _ = tf.dynamic_partition(depths, forest.reduces, 2)
+    leaf_ranks = tf.math.invert_permutation(ascending(word_depths))
     node_ranks = slots + tf.gather(tf.cumsum(sizes, exclusive=True, reverse=True), depths)
     return Schedule(
         words, leaf_counts, inner_counts, leaf_slots, inner_slots, leaf_ranks, node_ranks

@@ -1,0 +1,1 @@
+"""Measurements of speed. They are not installed with the package."""

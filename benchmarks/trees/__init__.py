@@ -1,0 +1,1 @@
+"""`TreeComposition` beside DyNet, DGL and PyTorch: `python -m benchmarks.trees`."""

@@ -1,0 +1,102 @@
+"""Times all implementations in turns, after checking that they agree."""
+
+import argparse
+import collections
+import contextlib
+import itertools
+import os
+import pickle
+import random
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.trees.problem import FLOOR, Problem
+from keras_entail.evaluation.tables import Table
+from keras_entail.trees.treebank import symbols
+
+_CASES = (("rnn", 50), ("rntn", 50), ("rnn", 300))
+_OURS, _PEERS = ("ours", "ours, scheduled"), ("DyNet", "DGL", "PyTorch")
+# The same for every library: two threads, and the allocator settings of our commands.
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "2",
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+    "MALLOC_TOP_PAD_": str(64 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "DGLBACKEND": "pytorch",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+}
+
+
+@contextlib.contextmanager
+def _worker(python: str, library: str) -> Iterator[Any]:
+    command, pipe = [python, "-m", "benchmarks.trees.worker", library], subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, env=_ENVIRONMENT | os.environ
+    ) as process:
+        orders, replies = process.stdin, process.stdout
+        assert orders and replies
+
+        def ask(order: Problem | str) -> Any:
+            pickle.dump(order, orders)
+            orders.flush()
+            return pickle.load(replies)
+
+        yield ask
+        pickle.dump("stop", orders)
+
+
+def _milliseconds(workers: list[Any], problem: Problem, turns: int) -> dict[str, float]:
+    results = {name: found for ask in workers for name, found in ask(problem).items()}
+    del results[FLOOR]
+    for name, found in results.items():
+        for theirs, ours in zip(found, results["ours"], strict=True):
+            tolerance = 1e-3 * np.abs(ours).max()
+            np.testing.assert_allclose(theirs, ours, rtol=0, atol=tolerance, err_msg=name)
+    times: dict[str, list[float]] = collections.defaultdict(list)
+    for _, ask in itertools.product(range(turns), workers):
+        for name, seconds in ask("time").items():
+            times[name] += seconds
+    return {name: 1000 * statistics.median(seconds) for name, seconds in times.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks.trees", description=__doc__)
+    parser.add_argument("parses", type=Path, help="a table whose last column is a binary parse")
+    parser.add_argument("--peers", default=sys.executable, help="a Python that has the peers")
+    parser.add_argument("--batches", type=int, nargs="+", default=[256, 32, 1])
+    parser.add_argument("--turns", type=int, default=5)
+    arguments = parser.parse_args()
+    parses = [line.split("\t")[-1] for line in arguments.parses.read_text().splitlines()[1:]]
+    drawn = random.Random(0).sample(parses, max(arguments.batches))
+    trees = [[int(s == ")") for s in symbols(parse) if s != "("] for parse in drawn]
+
+    pythons = {"keras": sys.executable, "dynet": arguments.peers, "torch": arguments.peers}
+    with contextlib.ExitStack() as stack:
+        workers = [stack.enter_context(_worker(python, name)) for name, python in pythons.items()]
+        for batch, backward in itertools.product(arguments.batches, (True, False)):
+            rows = []
+            for cell, units in _CASES:
+                problem = Problem(trees[:batch], cell, units, backward)
+                times = _milliseconds(workers, problem, arguments.turns)
+                ratios = [f"{min(times[p] for p in _PEERS) / times[name]:.1f}x" for name in _OURS]
+                rows.append(
+                    [
+                        f"{cell} {units}",
+                        *(f"{times[n]:.2f}" for n in (*_PEERS, *_OURS, FLOOR)),
+                        *ratios,
+                    ]
+                )
+            joins = sum(map(sum, trees[:batch]))
+            mode = "Forward and backward" if backward else "Forward"
+            print(f"\n{mode}, {batch} trees, {joins} joins, in milliseconds")
+            print(Table(["", *_PEERS, *_OURS, FLOOR, "speed-up", "scheduled"], rows), flush=True)
+
+
+if __name__ == "__main__":
+    main()
