@@ -12,6 +12,7 @@ _HOMES = {
     "data": "keras_entail.data",
     "evaluate": "keras_entail.evaluation.scores",
     "layers": "keras_entail.layers",
+    "load_parser": "keras_entail.parsing",
     "logic": "keras_entail.logic",
     "trees": "keras_entail.trees",
     "load": "keras_entail.predictor",

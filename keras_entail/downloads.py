@@ -26,7 +26,7 @@ class Download:
 
     @property
     def name(self) -> str:
-        return self.url.rsplit("/", 1)[-1]
+        return self.url.rsplit("/", 1)[-1].partition("?")[0]
 
     def fetch(self) -> Path:
         """Returns the file's place in the cache, after downloading it if it is not there.

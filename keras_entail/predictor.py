@@ -78,7 +78,10 @@ class Predictor:
         """Judges one pair of strings, or two equally long lists of them row by row."""
         if isinstance(premise, str) and isinstance(hypothesis, str):
             return self.predict([premise], [hypothesis])[0]
-        premises, hypotheses = _encoded(premise, "premise"), _encoded(hypothesis, "hypothesis")
+        premises, hypotheses = (
+            encoded_strings(premise, "premise"),
+            encoded_strings(hypothesis, "hypothesis"),
+        )
         if len(premises) != len(hypotheses):
             raise InputError(f"got {len(premises)} premises and {len(hypotheses)} hypotheses")
         answers: dict[int, Prediction] = {}
@@ -101,11 +104,9 @@ def load(run: PathLike) -> Predictor:
     return Predictor(read_model(run))
 
 
-def _encoded(sentences: object, name: str) -> np.ndarray:
+def encoded_strings(sentences: object, name: str) -> np.ndarray:
     if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
-        raise InputError(
-            f"predict takes two strings or two lists of strings; the {name} is {sentences!r:.60}"
-        )
+        raise InputError(f"expected a list of strings, one {name} each, not {sentences!r:.60}")
     encoded = []
     for row, sentence in enumerate(sentences):
         if not isinstance(sentence, str):

@@ -97,3 +97,12 @@ def write(tmp_path):
         return path
 
     return write_file
+
+
+@pytest.fixture
+def full_sick():
+    """A few rows in the layout of SICK's full release."""
+    header = "pair_ID sentence_A sentence_B entailment_label sentence_A_original SemEval_set"
+    splits = zip("abcd", ("TEST", "TRAIN", "TRIAL", "TRAIN"), strict=True)
+    rows = [f"1 {premise} h NEUTRAL x {split}" for premise, split in splits]
+    return "\n".join([header, *rows]).replace(" ", "\t")

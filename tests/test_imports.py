@@ -3,7 +3,15 @@ import sys
 
 import pytest
 
-COMMANDS = ["keras_entail", "trainers.snli", "trainers.nli", "trainers.logic", "serving.export"]
+COMMANDS = [
+    "keras_entail",
+    "trainers.snli",
+    "trainers.nli",
+    "trainers.logic",
+    "trainers.parser",
+    "trainers.sick",
+    "serving.export",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -1,24 +1,16 @@
 """`trainers.train`: the one path from pairs to a run folder."""
 
 import dataclasses
-import hashlib
-import logging
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from keras_entail.data.corpus import Corpus
 from keras_entail.data.reader import PairSource
-from keras_entail.evaluation.scores import evaluate
-from keras_entail.files import PathLike, TextFile
-from keras_entail.models.registry import ModelSpec
+from keras_entail.files import PathLike
 from keras_entail.predictor import Predictor
-from keras_entail.runs.writer import RunWriter, check_destination
-from keras_entail.text.vectors import DEFAULT_VECTORS, locate_vectors
+from keras_entail.runs.writer import check_destination
 from trainers import recipe, splits
-
-_LOG = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,6 +40,8 @@ def train(
     model: str | None = None,
     settings: Mapping[str, Any] | None = None,
     vectors: PathLike | None = "auto",
+    init: PathLike | None = None,
+    parser: PathLike | None = None,
     labels: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     train_weights: Sequence[float] | None = None,
@@ -71,6 +65,8 @@ def train(
         settings: The model's and the training's settings, as for `--set`.
         vectors: A file of word vectors, a name to download, or None or `"none"` to learn
             them from the rows. By default GloVe 840B (2 GB), and none for generated rows.
+        init: A finished run to start from. It brings its model, vocabulary and vectors.
+        parser: A run whose parser a tree model uses in place of the built-in one.
         labels: The classes in their order; also what the labels 0, 1, 2 ... mean.
         columns: The files' columns, as for `keras_entail.data.read_pairs`.
         train_weights: Each training file's share of an epoch; by default, its size.
@@ -85,91 +81,19 @@ def train(
     """
     shortcuts = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
     changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
-    model = model or recipe.DEFAULT_MODEL
-    spec = recipe.configure(model, changes)
+    model = recipe.choose_model(model, init)
+    spec = recipe.configure(model, changes, init)
     recipe.check_seed(seed)
     check_destination(out, overwrite=overwrite)
     given = splits.gather(train, dev, test, columns)
     corpus = splits.checked(given, labels)
-    job = {
-        "model": model,
-        "labels": corpus.labels,
-        "settings": dataclasses.asdict(spec.settings),
-        "training": dataclasses.asdict(spec.training),
-        "seed": seed,
-        "train_weights": splits.check_weights(train_weights, corpus),
-        "data": splits.fingerprint(corpus),
-    }
-    if vectors == "auto":
-        vectors = None if corpus.generated or corpus.symbolic else DEFAULT_VECTORS
-    vector_file = None if vectors is None or vectors == "none" else locate_vectors(vectors)
-    facts = {
-        "corpus": corpus.name,
-        "generated": corpus.generated,
-        "no_gold_label": splits.count_unlabelled(given),
-    }
-    return _run(spec, corpus, vector_file, job, facts, Path(out), overwrite)
+    weights = splits.check_weights(train_weights, corpus)
+    english = not (corpus.generated or corpus.symbolic)
+    file = recipe.choose_vectors(vectors, wanted=english and init is None)
 
-
-def _run(
-    spec: ModelSpec,
-    corpus: Corpus,
-    vector_file: TextFile | None,
-    job: dict[str, Any],
-    facts: dict[str, Any],
-    out: Path,
-    overwrite: bool,
-) -> Run:
     # Imported only now, so that bad input is refused without waiting for TensorFlow.
-    import keras
+    from trainers.classifier_training import Order, train_classifier
 
-    from keras_entail.evaluation.report import render_report
-    from keras_entail.layers import Classifier, Preprocessor
-    from keras_entail.models.blocks import Blueprint
-    from keras_entail.text.vocabulary import learn_vocabulary
-    from trainers import encoding, loop
-
-    started, seed, labels = time.monotonic(), job["seed"], job["labels"]
-    reading = {"trees": spec.cell is not None, "symbolic": corpus.symbolic}
-    vocabulary = learn_vocabulary(
-        encoding.count_tokens(
-            Preprocessor(**reading), [pair for part in corpus.train for pair in part]
-        ),
-        vector_file,
-        size=spec.settings.vocabulary_size,
-        width=spec.settings.learned_width,
-        seed=seed,
-    )
-    preprocessor = Preprocessor(vocabulary.words, **reading)
-    train = [encoding.encode(preprocessor, part, labels) for part in corpus.train]
-    dev = encoding.encode(preprocessor, corpus.dev, labels)
-    job["vectors"] = vector_file and {"sha256": hashlib.sha256(vocabulary.vectors.data).hexdigest()}
-
-    keras.utils.set_random_seed(seed)
-    tune = vector_file is None or spec.settings.tune_vectors
-    network = spec.build(Blueprint(len(labels), vocabulary.vectors, vector_file is not None, tune))
-    _LOG.info(
-        "Training %s on %s pairs of %s", job["model"], f"{sum(map(len, train)):,}", corpus.name
-    )
-    with RunWriter.open(out, job, overwrite=overwrite) as run:
-        course = loop.fit(
-            network, train, dev, spec.training, run, seed=seed, weights=job["train_weights"]
-        )
-        predictor = Predictor(Classifier(preprocessor, network, labels))
-        scored = {"dev": corpus.dev, "test": corpus.test}
-        metrics = {
-            **facts,
-            **{
-                split: evaluate(predictor, pairs, breakdown=corpus.breakdown)
-                for split, pairs in scored.items()
-                if pairs
-            },
-            **course,
-            "train_rows": sum(map(len, train)),
-            "vectors": vector_file and {"file": vector_file.name, "coverage": vocabulary.coverage},
-            "seconds": round(time.monotonic() - started, 1),
-        }
-        for split in scored.keys() & metrics.keys():
-            metrics[split]["no_gold_label"] = facts["no_gold_label"][split]
-        run.finish(predictor.model, metrics, render_report(job, metrics))
-    return Run(out, metrics, predictor)
+    unlabelled = splits.count_unlabelled(given)
+    order = Order(model, spec, corpus, unlabelled, weights, file, init, parser, seed)
+    return Run(Path(out), *train_classifier(order, out, overwrite))

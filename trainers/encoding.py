@@ -1,11 +1,13 @@
 """From pairs to a vocabulary and to encoded examples."""
 
 import collections
+import itertools
 import logging
 from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
+from tqdm import tqdm
 
 from keras_entail.data.pairs import Pair, places
 from keras_entail.data.pipelines import Examples, map_strings
@@ -34,18 +36,25 @@ def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Cou
     return total
 
 
-def encode(preprocessor: Preprocessor, pairs: Sequence[Pair], labels: Sequence[str]) -> Examples:
-    """Runs the preprocessor once over `pairs`; skips and reports the rows that it cannot use."""
-    chunks = list(
-        map_strings(lambda *sides: preprocessor.encode(sides), *preprocessor.texts(pairs))
+def encode(
+    preprocessor: Preprocessor, parts: Sequence[Sequence[Pair]], labels: Sequence[str]
+) -> list[Examples]:
+    """Runs the preprocessor once over all parts; skips and reports the rows that it cannot use."""
+    pairs = [pair for part in parts for pair in part]
+    mapped = map_strings(lambda *sides: preprocessor.encode(sides), *preprocessor.texts(pairs))
+    chunks, valids = zip(
+        *tqdm(mapped, "Preprocessing", unit=" chunks", leave=False, disable=None), strict=True
     )
-    features = {name: tf.concat([c[name] for c, _ in chunks], axis=0) for name in chunks[0][0]}
-    valid = np.concatenate([valid for _, valid in chunks])
-    if not valid.any():
-        raise InputError(f"{pairs[0].source}: in every row {UNUSABLE}")
-    if not valid.all():
-        skipped = [pairs[row] for row in np.flatnonzero(~valid).tolist()]
-        _LOG.warning("Skipped %d rows in which %s: %s", len(skipped), UNUSABLE, places(skipped))
+    features = {name: tf.concat([chunk[name] for chunk in chunks], axis=0) for name in chunks[0]}
     numbers = {label: number for number, label in enumerate(labels)}
     targets = tf.constant(np.array([numbers[str(pair.label)] for pair in pairs], np.int32))
-    return Examples(features, targets).select(np.flatnonzero(valid))
+    valid, start, encoded = np.concatenate(valids), 0, []
+    for part in parts:
+        usable = valid[start : start + len(part)]
+        if not usable.any():
+            raise InputError(f"{part[0].source}: in every row {UNUSABLE}")
+        if skipped := list(itertools.compress(part, ~usable)):
+            _LOG.warning("Skipped %d rows in which %s: %s", len(skipped), UNUSABLE, places(skipped))
+        encoded.append(Examples(features, targets).select(start + np.flatnonzero(usable)))
+        start += len(part)
+    return encoded

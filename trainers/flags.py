@@ -3,35 +3,25 @@
 import argparse
 import dataclasses
 import textwrap
+from collections.abc import Mapping
 from typing import Any
 
-from keras_entail.cli import flags, runtime
-from keras_entail.models.registry import MODELS
+from keras_entail.cli import flags
+from keras_entail.models.registry import MODELS, ModelSpec
 from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS
 from trainers.recipe import configure
 from trainers.tasks import Task
 
-
-def trainer_parser(task: Task) -> runtime.Parser:
-    parser = runtime.Parser(f"python -m trainers.{task.name}", task.summary)
-    add_flags(
-        parser,
-        task,
-        data_help="a folder or zip archive whose files are named after their splits, "
-        "demo (a generated corpus), or tfds:NAME",
-    )
-    return parser
+DATA_HELP = (
+    "a folder or zip archive whose files are named after their splits, "
+    "demo (a generated corpus), or tfds:NAME"
+)
 
 
-def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str) -> None:
-    parser.epilog = _describe_models(task)
-    data = parser.add_argument_group("data")
-    source = data.add_mutually_exclusive_group()
-    source.add_argument("--data", help=data_help)
-    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
-    source.add_argument("--train", **files, help="JSON Lines, CSV or TSV; plain or gzipped")
-    data.add_argument("--dev", **files, help="chooses the best epoch (default: training rows)")
-    data.add_argument("--test", **files, help="scored once, at the end")
+def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str = DATA_HELP) -> None:
+    """Adds all that a classifier's trainer takes."""
+    parser.epilog = describe_models({name: configure(name, task.settings(name)) for name in MODELS})
+    data = add_data(parser, data_help)
     data.add_argument(
         "--train-weights",
         nargs="+",
@@ -39,21 +29,39 @@ def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str) -> No
         metavar="W",
         help="each training file's share of an epoch (default: its size)",
     )
-    flags.add_columns(data)
     flags.add_labels(data, "the classes in their order; also what the labels 0, 1, 2 ... mean")
-
     model = parser.add_argument_group("model")
     model.add_argument("--model", help=f"one of those below (default: {task.model})")
+    add_vectors(model)
     model.add_argument(
+        "--init", metavar="RUN", help="start from this run, with its model, vocabulary and vectors"
+    )
+    model.add_argument("--parser", metavar="RUN", help="a parser in place of the built-in one")
+    add_training(parser, task.name)
+
+
+def add_data(parser: argparse.ArgumentParser, data_help: str) -> Any:
+    data = parser.add_argument_group("data")
+    source = data.add_mutually_exclusive_group()
+    source.add_argument("--data", help=data_help)
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
+    source.add_argument("--train", **files, help="JSON Lines, CSV or TSV; plain or gzipped")
+    data.add_argument("--dev", **files, help="chooses the best epoch (default: training rows)")
+    data.add_argument("--test", **files, help="scored once, at the end")
+    flags.add_columns(data)
+    return data
+
+
+def add_vectors(group: Any) -> None:
+    group.add_argument(
         "--vectors",
         default="auto",
         help=f"a GloVe, word2vec or fastText text file, none, or {' or '.join(DOWNLOADS)} to "
-        f"download (default: {DEFAULT_VECTORS}, and none for generated data)",
+        f"download (default: {DEFAULT_VECTORS}, and none for generated data or logic)",
     )
-    add_training_flags(parser, task.name)
 
 
-def add_training_flags(parser: argparse.ArgumentParser, name: str) -> None:
+def add_training(parser: argparse.ArgumentParser, name: str) -> None:
     group = parser.add_argument_group("training")
     group.add_argument(
         "--set",
@@ -87,11 +95,10 @@ def _assignment(text: str) -> tuple[str, str]:
     return key.strip().replace("-", "_"), value
 
 
-def _describe_models(task: Task) -> str:
+def describe_models(specs: Mapping[str, ModelSpec]) -> str:
     lines = ["models, with their default settings:"]
     meanings: dict[str, str] = {}
-    for name in MODELS:
-        spec = configure(name, task.defaults.get(name, {}))
+    for name, spec in specs.items():
         values = []
         for group in (spec.settings, spec.training):
             for field in dataclasses.fields(group):

@@ -59,7 +59,7 @@ def train_folds(
     write_text(out / _SUMMARY, json.dumps({"job": job, "folds": done, **summary}, indent=2))
     rows = {**dict(zip(results, tests, strict=True)), **summary}
     kind = " (generated)" if all(corpus.generated for corpus in corpora.values()) else ""
-    print(f"{arguments.model or task.model} on {task.name}{kind}, test rows")
+    print(f"{arguments.model} on {task.name}{kind}, test rows")
     print(_table(rows))
     for grouping, groups in tests[0]["breakdown"].items():
         by_group = {g: [t["breakdown"][grouping].get(g) for t in tests] for g in groups}

@@ -1,7 +1,6 @@
 """`python -m trainers.logic`: the three experiments of Bowman, Potts and Manning (2015)."""
 
 import argparse
-import dataclasses
 import re
 import sys
 from collections.abc import Sequence
@@ -45,8 +44,8 @@ def _run(arguments: argparse.Namespace) -> None:
     if len(corpora) == 1:
         corpus = next(iter(corpora.values()))
         run = command.train_with_flags(task, arguments, corpus, arguments.out)
-        command.show(task, arguments, run)
-        results = {arguments.model or task.model: run.metrics}
+        command.show(arguments, run)
+        results = {arguments.model: run.metrics}
     else:
         results = folds.train_folds(task, arguments, corpora)
 
@@ -80,10 +79,7 @@ def _corpora(experiment: str, arguments: argparse.Namespace) -> dict[str, Corpus
     if len(found) > 1 and (named.dev or named.test):
         raise InputError("--dev and --test cannot be shared by several folds")
     for fold, corpus in found.items():
-        corpus = dataclasses.replace(
-            corpus, dev=named.dev or corpus.dev, test=named.test or corpus.test
-        )
-        found[fold] = logic_corpus(experiment, corpus)
+        found[fold] = logic_corpus(experiment, corpus.with_splits_of(named))
     return {f"fold_{fold}": corpus for fold, corpus in found.items()}
 
 

@@ -19,7 +19,7 @@ def _task(
     own: Mapping[str, Mapping[str, Any]],
 ) -> Task:
     """`trees` are the settings of all tree models but `tree-worlds`; `own` go on top, by model."""
-    shared = {"comparison_units": 75, "match": False, **trees}
+    shared = {"comparison_units": 75, "match": False, "pool": False, **trees}
     defaults = {tree: {**_ALL, **shared, **own.get(tree, {})} for tree in _TREES}
     defaults["tree-worlds"] = {**_ALL, "learning_rate": 0.02, **own["tree-worlds"]}
     return Task(name, summary, labels=RELATIONS, model=model, defaults=defaults)
@@ -30,21 +30,35 @@ _TASKS = (
         "relations",
         "Infer how the terms of a random world relate from half of the pairs.",
         "tree-rntn",
-        {"units": 15, "l2": 1e-3, "epochs": 60, "batch_size": 64, "learning_rate": 0.02},
+        {"units": 15, "l2": 1e-3, "epochs": 80, "batch_size": 64, "learning_rate": 0.02},
         {"tree-worlds": {"worlds": 32, "epochs": 60, "batch_size": 64}},
     ),
     _task(
         "propositions",
         "Learn and, or and not from short formulas; test on long ones.",
         "tree-worlds",
-        {"units": 45, "l2": 1e-4, "epochs": 40, "batch_size": 256, "learning_rate": 0.01},
+        {
+            "units": 45,
+            "l2": 4e-4,
+            "epochs": 36,
+            "batch_size": 256,
+            "learning_rate": 0.01,
+            "soap": True,
+        },
         {"tree-rntn": {"units": 25}, "tree-worlds": {"epochs": 6, "weight_decay": 0.01}},
     ),
     _task(
         "quantifiers",
         "Learn quantifiers and negation; test on unseen sentences.",
         "tree-rntn",
-        {"units": 25, "l2": 1e-4, "epochs": 25, "batch_size": 128, "learning_rate": 0.01},
+        {
+            "units": 25,
+            "l2": 1e-4,
+            "epochs": 24,
+            "batch_size": 192,
+            "learning_rate": 0.01,
+            "soap": True,
+        },
         {"tree-worlds": {"worlds": 32, "epochs": 25}},
     ),
 )

@@ -33,13 +33,13 @@ def gather(
     else:
         several = isinstance(train, list | tuple) and train and all(map(_is_source, train))
         sources: Any = train if several else [train]
-        parts = [as_pairs(source, "train", columns=columns) for source in sources]
+        parts = [as_pairs(source, "train", columns=columns, split="train") for source in sources]
         name = ", ".join(Path(part[0].source).name for part in parts if part)
         corpus = Corpus(name, parts)
     given = {"dev": dev, "test": test}
     for split, source in given.items():
         if source is not None:
-            pairs: Any = as_pairs(source, split, columns=columns)
+            pairs: Any = as_pairs(source, split, columns=columns, split=split)
             if not pairs:
                 raise InputError(f"{split}: has no rows")
             corpus = dataclasses.replace(corpus, **{split: pairs})

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from keras_entail.data.labels import ENTAILMENT_LABELS
+from keras_entail.models.registry import MODELS, find_model
 from trainers.recipe import DEFAULT_MODEL
 
 
@@ -19,6 +20,7 @@ class Task:
         labels: Its classes, unless the corpus or the user names others.
         model: Its default model.
         defaults: For a model, the settings that differ from the registry's on this task.
+        tuning: For a model, the settings that go on top of those with `--init`.
     """
 
     name: str
@@ -27,6 +29,16 @@ class Task:
     labels: tuple[str, ...] | None = None
     model: str = DEFAULT_MODEL
     defaults: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)
+    tuning: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)
+
+    def settings(self, model: str, *, from_run: bool = False) -> dict[str, Any]:
+        """Returns the task's defaults for a model; from a run, without those that it brings."""
+        settings = dict(self.defaults.get(model, {}))
+        if from_run:
+            brought = find_model(model).settings.structural()
+            settings = {key: value for key, value in settings.items() if key not in brought}
+            settings |= self.tuning.get(model, {})
+        return settings
 
 
 SNLI = Task(
@@ -34,5 +46,15 @@ SNLI = Task(
     "Train and test on SNLI. Without --data or --train, the official corpus is downloaded.",
     builder="SnliParsed",
     labels=ENTAILMENT_LABELS,
+)
+_SMALL_CORPUS = {"epochs": 15, "batch_size": 32, "patience": 15}
+SICK = Task(
+    "sick",
+    "Train and test on SICK. Without --data or --train, the full release is downloaded; "
+    "it is licensed for non-commercial use only.",
+    builder="Sick",
+    labels=ENTAILMENT_LABELS,
+    defaults=dict.fromkeys(MODELS, _SMALL_CORPUS),
+    tuning={model: {"epochs": 8, "learning_rate": 1e-3} for model in MODELS},
 )
 NLI = Task("nli", "Train and test on your own pairs and labels.")

@@ -1,6 +1,7 @@
 """Score a model on a file of labelled pairs."""
 
 import argparse
+import dataclasses
 import json
 
 from keras_entail.cli import flags
@@ -15,6 +16,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a run folder")
     parser.add_argument("--input", metavar="FILE", required=True, help="- for standard input")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
+    parser.add_argument(
+        "--ignore-parses", action="store_true", help="let a tree model parse every sentence itself"
+    )
     flags.add_columns(parser)
     flags.add_labels(parser, "what the labels 0, 1, 2 ... mean, if the file's labels are numbers")
 
@@ -23,6 +27,8 @@ def run(arguments: argparse.Namespace) -> None:
     pairs = list(read_pairs(arguments.input, columns=arguments.columns))
     if not pairs:
         raise InputError(f"{arguments.input}: has a header and no rows")
+    if arguments.ignore_parses:
+        pairs = [dataclasses.replace(p, premise_parse=None, hypothesis_parse=None) for p in pairs]
     scores = evaluate(load(arguments.model), pairs, labels=arguments.labels)
     if arguments.json:
         print(json.dumps(scores))

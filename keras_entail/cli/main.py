@@ -4,14 +4,14 @@ import argparse
 from collections.abc import Sequence
 
 import keras_entail
-from keras_entail.cli import evaluate, predict, runtime
+from keras_entail.cli import evaluate, parse, predict, runtime
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = runtime.Parser("keras-entail", "Use a trained entailment model.")
     parser.add_argument("--version", action="version", version=keras_entail.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND", parser_class=runtime.Parser)
-    for name, module in {"predict": predict, "evaluate": evaluate}.items():
+    for name, module in {"predict": predict, "evaluate": evaluate, "parse": parse}.items():
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         module.add_flags(command)
         command.set_defaults(job=module.run)

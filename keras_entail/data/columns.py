@@ -13,6 +13,7 @@ _USUAL_NAMES = {
     "label": ("gold_label", "label", "entailment_judgment", "entailment_label", "relation"),
     "premise_parse": ("premise_parse", "sentence1_binary_parse", "sentence1_parse"),
     "hypothesis_parse": ("hypothesis_parse", "sentence2_binary_parse", "sentence2_parse"),
+    "split": ("SemEval_set",),
 }
 PARTS = tuple(_USUAL_NAMES)
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from keras_entail.data.pairs import Pair
 from keras_entail.data.reader import read_pairs
 from keras_entail.errors import InputError
-from keras_entail.files import TextFile, archive_members, is_archive
+from keras_entail.files import PathLike, TextFile, archive_members, is_archive
 
 _LOG = logging.getLogger(__name__)
 
@@ -50,9 +51,16 @@ class Corpus:
     symbolic: bool = False
     breakdown: Callable[[Sequence[Pair]], Breakdown] | None = None
 
+    def with_splits_of(self, other: "Corpus") -> "Corpus":
+        """Returns this corpus with the dev and test rows that `other` has."""
+        return dataclasses.replace(self, dev=other.dev or self.dev, test=other.test or self.test)
 
-def load_corpus(data: str, *, columns: Sequence[str] | None = None) -> Corpus:
+
+def load_corpus(
+    data: PathLike, *, columns: Sequence[str] | None = None, labelled: bool = True
+) -> Corpus:
     """Returns the corpus that `--data` names: a folder or zip archive, `demo`, or `tfds:NAME`."""
+    data = os.fspath(data)
     if data == "demo":
         from keras_entail.data.demo import demo_corpus
 
@@ -62,7 +70,9 @@ def load_corpus(data: str, *, columns: Sequence[str] | None = None) -> Corpus:
 
         return stock_corpus(data.removeprefix("tfds:"))
     files = find_splits(Path(data))
-    return read_corpus(files["train"], files["dev"], files["test"], columns=columns)
+    return read_corpus(
+        files["train"], files["dev"], files["test"], columns=columns, labelled=labelled
+    )
 
 
 def read_corpus(
@@ -71,28 +81,35 @@ def read_corpus(
     test: Sequence[TextFile],
     *,
     columns: Sequence[str] | None = None,
+    labelled: bool = True,
 ) -> Corpus:
     """Reads each split's files."""
 
-    def read(files: Sequence[TextFile]) -> list[list[Pair]]:
-        tables = [list(read_pairs(file, columns=columns)) for file in files]
+    def read(files: Sequence[TextFile], split: str) -> list[list[Pair]]:
+        tables = [
+            list(read_pairs(file, columns=columns, labelled=labelled, split=split))
+            for file in files
+        ]
         for file, pairs in zip(files, tables, strict=True):
             if not pairs:
-                raise InputError(f"{file}: has a header and no rows")
+                raise InputError(f"{file}: has no {split} rows")
             _LOG.info("Read %s rows from %s", f"{len(pairs):,}", file)
         return tables
 
     return Corpus(
         name=", ".join(file.name for file in train),
-        train=read(train),
-        dev=[pair for pairs in read(dev) for pair in pairs],
-        test=[pair for pairs in read(test) for pair in pairs],
+        train=read(train, "train"),
+        dev=[pair for pairs in read(dev, "dev") for pair in pairs],
+        test=[pair for pairs in read(test, "test") for pair in pairs],
     )
 
 
 def find_splits(place: Path) -> dict[str, list[TextFile]]:
     """Finds at most one file for each split in a folder or archive, by the words in its name."""
-    files = data_files(place)
+    files = [TextFile(place)] if _is_whole_sick(TextFile(place)) else data_files(place)
+    whole = list(filter(_is_whole_sick, files))
+    if len(whole) == 1 and not files_of_split(files, "train"):
+        return dict.fromkeys(_SPLIT_WORDS, whole)
     found = {split: files_of_split(files, split) for split in _SPLIT_WORDS}
     # MultiNLI's test labels are not public, so its mismatched dev set is commonly the test set.
     mismatched = [file for file in found["dev"] if "mismatched" in _words(file)]
@@ -118,6 +135,11 @@ def find_splits(place: Path) -> dict[str, list[TextFile]]:
                 f"{file}: its name fits two splits; name the files with --train, --dev and --test"
             )
     return found
+
+
+def _is_whole_sick(file: TextFile) -> bool:
+    """Whether this is SICK's full release: one file, whose rows name their splits."""
+    return file.name.lower().removesuffix(".gz") == "sick.txt"
 
 
 def files_of_split(files: Sequence[TextFile], split: str) -> list[TextFile]:

@@ -40,15 +40,16 @@ def map_strings(function: Callable[..., Any], *columns: Sequence[str]) -> Iterat
 
     signature = tuple(tf.TensorSpec([None], tf.string) for _ in columns)
     dataset = tf.data.Dataset.from_generator(chunks, output_signature=signature)
-    return iter(dataset.map(function, num_parallel_calls=tf.data.AUTOTUNE))
+    plain = tf.autograph.experimental.do_not_convert(function)  # converting takes seconds
+    return iter(dataset.map(plain, num_parallel_calls=2))
 
 
 @dataclasses.dataclass(frozen=True)
 class Examples:
-    """Encoded rows: ragged features and a target for each."""
+    """Encoded rows: ragged features and a target for each, or for each word."""
 
     features: Features
-    targets: tf.Tensor
+    targets: tf.Tensor | tf.RaggedTensor
 
     def __len__(self) -> int:
         return int(self.targets.shape[0])
@@ -67,7 +68,10 @@ class Examples:
 
     def batch(self, rows: tf.Tensor) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
         selected = self.select(rows)
-        return pad_features(selected.features), selected.targets
+        targets = selected.targets
+        if isinstance(targets, tf.RaggedTensor):
+            targets = targets.to_tensor(PADDING)
+        return pad_features(selected.features), targets
 
     def buckets(self) -> tf.Tensor:
         """Numbers each row's bucket. Buckets are wide, since length says something of the label."""

@@ -17,11 +17,17 @@ PairSource = PathLike | TextFile | Iterable[Pair | Sequence[str]]
 
 # SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
 _NO_GOLD_LABEL = ("", "-", "-1")
+_SPLITS = {"train": "train", "trial": "dev", "test": "test"}
+_PARSES = "sentence_parses.tsv"
 _TREEBANK_SENTENCE = re.compile(r"(\(\s*)?\([A-Z][A-Z0-9-]*\s*\([A-Z]")
 
 
 def read_pairs(
-    file: PathLike | TextFile, *, columns: Sequence[str] | None = None, labelled: bool = True
+    file: PathLike | TextFile,
+    *,
+    columns: Sequence[str] | None = None,
+    labelled: bool = True,
+    split: str | None = None,
 ) -> Iterator[Pair]:
     """Streams the rows of a JSON Lines, CSV or TSV file, plain, gzipped or zipped.
 
@@ -31,24 +37,43 @@ def read_pairs(
             order or as `PART=NAME`, where they are not the usual ones. Numbers from 1
             stand for the columns of a file without a header.
         labelled: Whether the file must have a label column.
+        split: `train`, `dev` or `test`. Where rows name their splits, as in SICK's full
+            release, only that one's are read.
 
     Yields:
-        One `Pair` for each row. Its label is None if the row has no gold label.
+        One `Pair` for each row. Its label is None if the row has no gold label. A sentence
+        without a parse gets the one in a `sentence_parses.tsv` beside the file, if any.
 
     Raises:
         InputError: With the file, the line and the cause.
     """
     file = TextFile.at(file)
-    source = str(file)
+    source, parses = str(file), _parses_beside(file)
     for line, cells in read_rows(file, Columns.parse(columns, labelled=labelled)):
         text = {part: _clean(cell or "") for part, cell in cells.items()}
+        if split and "split" in text:
+            if text["split"].lower() not in _SPLITS:
+                raise InputError(
+                    f"{source}:{line}: {text['split']!r:.40} is not TRAIN, TRIAL or TEST"
+                )
+            if _SPLITS[text["split"].lower()] != split:
+                continue
         try:
             (premise, first), (hypothesis, second) = (
-                _with_parse(text[side], text.get(f"{side}_parse")) for side in PARTS[:2]
+                _with_parse(text[side], text.get(f"{side}_parse") or parses.get(text[side]))
+                for side in PARTS[:2]
             )
         except ValueError as error:
             raise InputError(f"{source}:{line}: a parse is not a tree: {error}") from error
         yield Pair(premise, hypothesis, _gold_label(text.get("label")), first, second, source, line)
+
+
+def _parses_beside(file: TextFile) -> dict[str, str]:
+    path = file.path.with_name(_PARSES) if file.path.name else file.path
+    if str(file.path) == "-" or file.member or not path.is_file():
+        return {}
+    rows = read_rows(TextFile(path), Columns.parse(["sentence", "binary_parse"], labelled=False))
+    return {_clean(row["premise"] or ""): _clean(row["hypothesis"] or "") for _, row in rows}
 
 
 def _with_parse(sentence: str, parse: str | None) -> tuple[str, str | None]:
@@ -62,10 +87,12 @@ def _with_parse(sentence: str, parse: str | None) -> tuple[str, str | None]:
     return sentence, parse or None
 
 
-def as_pairs(source: PairSource, name: str, *, columns: Sequence[str] | None = None) -> list[Pair]:
+def as_pairs(
+    source: PairSource, name: str, *, columns: Sequence[str] | None = None, split: str | None = None
+) -> list[Pair]:
     """Returns the pairs of a file, or of `Pair`s and `(premise, hypothesis, label)` tuples."""
     if isinstance(source, str | os.PathLike | TextFile):
-        return list(read_pairs(source, columns=columns))
+        return list(read_pairs(source, columns=columns, split=split))
     pairs = []
     for number, item in enumerate(source, 1):
         if isinstance(item, tuple | list) and len(item) == 3:

@@ -1,7 +1,6 @@
 """TFDS builders that keep what TFDS's own lack. Importing this module imports TFDS."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 import tensorflow_datasets as tfds
@@ -23,9 +22,6 @@ class _PairBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # 
     HOMEPAGE: str
     LICENCE: str
 
-    def _splits(self, archive: Path) -> dict[str, Iterable[Pair]]:
-        raise NotImplementedError
-
     def _info(self) -> tfds.core.DatasetInfo:
         features = {name: tfds.features.Text() for name in _TEXTS}
         features["label"] = tfds.features.ClassLabel(names=ENTAILMENT_LABELS)
@@ -40,8 +36,11 @@ class _PairBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # 
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Any]:
         # Not through `dl_manager`, which has no time-out and retries for minutes when offline.
-        splits = self._splits(self.ARCHIVE.fetch())
-        return {name: self._generate_examples(pairs) for name, pairs in splits.items()}
+        files = find_splits(self.ARCHIVE.fetch())
+        return {
+            name: self._generate_examples(read_pairs(files[split][0], split=split))
+            for name, split in {"train": "train", "validation": "dev", "test": "test"}.items()
+        }
 
     def _generate_examples(self, pairs: Iterable[Pair]) -> Iterator[tuple[int, dict[str, Any]]]:
         for index, pair in enumerate(pairs):
@@ -59,7 +58,13 @@ class SnliParsed(_PairBuilder):
     HOMEPAGE = "https://nlp.stanford.edu/projects/snli/"
     LICENCE = "CC BY-SA 4.0"
 
-    def _splits(self, archive: Path) -> dict[str, Iterable[Pair]]:
-        files = find_splits(archive)
-        names = {"train": "train", "validation": "dev", "test": "test"}
-        return {name: read_pairs(files[split][0]) for name, split in names.items()}
+
+class Sick(_PairBuilder):
+    """Sentences Involving Compositional Knowledge (Marelli et al. 2014): the full release."""
+
+    ARCHIVE = Download(
+        "https://zenodo.org/record/2787612/files/SICK.zip?download=1",
+        "da272af924399fc2de4889ed55383e38822c10d16c4a949a89d597d09a0b7912",
+    )
+    HOMEPAGE = "https://zenodo.org/record/2787612"
+    LICENCE = "CC BY-NC-SA 3.0 (non-commercial use only)"

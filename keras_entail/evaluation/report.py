@@ -11,12 +11,13 @@ from keras_entail.evaluation import plots, tables
 
 def render_report(job: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
     splits = tables.scored_splits(metrics)
+    classified = {} if job["model"] == "parser" else splits
     figures = {}
     if metrics["history"]:
         figures["Learning curves"] = plots.learning_curves(
             metrics["history"], metrics["best_epoch"]
         )
-    if "test" in splits and (sizes := splits["test"]["breakdown"].get("operators")):
+    if "test" in classified and (sizes := splits["test"]["breakdown"].get("operators")):
         figures["Accuracy by size"] = plots.accuracy_by_size({job["model"]: sizes})
     settings = {"seed": job["seed"], **job["settings"], **job["training"]}
     environment = jinja2.Environment(
@@ -24,8 +25,8 @@ def render_report(job: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
     )
     return environment.get_template("report.html").render(
         title=f"{job['model']} on {metrics['corpus']}",
-        summary=tables.summary_table(splits),
+        summary=tables.summary_table(splits) if classified else tables.bracket_table(splits),
         figures={name: base64.b64encode(plots.as_svg(f)).decode() for name, f in figures.items()},
-        details={name: tables.detail_tables(scores) for name, scores in splits.items()},
+        details={name: tables.detail_tables(scores) for name, scores in classified.items()},
         settings=tables.Table(["setting", "value"], list(settings.items())),
     )

@@ -4,11 +4,14 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from keras_entail.data.corpus import Breakdown
 from keras_entail.data.labels import check_labels, with_gold_labels
 from keras_entail.data.pairs import Pair, places
 from keras_entail.data.reader import PairSource, as_pairs
 from keras_entail.errors import InputError
+from keras_entail.evaluation.kinds import by_kind
 from keras_entail.predictor import Predictor
 
 _LOG = logging.getLogger(__name__)
@@ -34,6 +37,7 @@ def evaluate(
         columns: As for `read_pairs`.
         labels: What the labels 0, 1, 2 ... mean, if the rows' labels are numbers.
         breakdown: Given the rows, returns `{grouping: {group: row numbers}}` to score apart.
+            By default, English pairs are grouped by kind.
 
     Returns:
         What `keras-entail evaluate --json` prints.
@@ -54,6 +58,8 @@ def evaluate(
         scores = score([gold[row] for row in rows], [predicted[row] for row in rows], model.labels)
         return {key: scores[key] for key in ("rows", "accuracy", "macro_f1", "majority_baseline")}
 
+    if breakdown is None and not model.preprocessor.symbolic:
+        breakdown = by_kind
     groupings = breakdown(gold) if breakdown else {}
     return {
         **score(gold, predicted, model.labels),
@@ -70,24 +76,26 @@ def score(gold: Sequence[Pair], predicted: Sequence[str], labels: Sequence[str])
     """Compares labels. Macro F1 is the mean F1 of the classes that occur or are predicted."""
     from sklearn import metrics
 
-    truth = [pair.label for pair in gold]
+    # As numbers, which scikit-learn handles far faster than strings. -1 is no answer.
+    numbers: dict[str | None, int] = {label: number for number, label in enumerate(labels)}
+    truth = np.array([numbers[pair.label] for pair in gold])
+    answers = np.array([numbers.get(label, -1) for label in predicted])
+    classes = list(numbers.values())
     columns = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=list(labels), zero_division=0
+        truth, answers, labels=classes, zero_division=0
     )
     per_class = {
         label: {"precision": float(p), "recall": float(r), "f1": float(f), "support": int(n)}
         for label, p, r, f, n in zip(labels, *columns, strict=True)
     }
-    seen = {*truth, *predicted}
+    seen = {*(pair.label for pair in gold), *predicted}
     f1s = [row["f1"] for label, row in per_class.items() if label in seen]
     return {
         "rows": len(gold),
-        "accuracy": float(metrics.accuracy_score(truth, predicted)),
+        "accuracy": float(metrics.accuracy_score(truth, answers)),
         "macro_f1": sum(f1s) / len(f1s),
         "majority_baseline": max(row["support"] for row in per_class.values()) / len(gold),
         "labels": list(labels),
         "per_class": per_class,
-        "confusion_matrix": metrics.confusion_matrix(
-            truth, predicted, labels=list(labels)
-        ).tolist(),
+        "confusion_matrix": metrics.confusion_matrix(truth, answers, labels=classes).tolist(),
     }

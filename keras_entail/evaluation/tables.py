@@ -34,6 +34,14 @@ def summary_table(splits: Mapping[str, Mapping[str, Any]], title: str = "") -> T
     )
 
 
+def bracket_table(splits: Mapping[str, Mapping[str, Any]]) -> Table:
+    keys = ("bracket_f1", "exact_match", "right_branching_f1")
+    return Table(
+        ["", "sentences", "bracket F1 %", "exact %", "right-branching F1 %"],
+        [[name, s["sentences"], *(percent(s[key]) for key in keys)] for name, s in splits.items()],
+    )
+
+
 def breakdown_tables(scores: Mapping[str, Any]) -> list[Table]:
     return [summary_table(groups, title) for title, groups in scores["breakdown"].items() if groups]
 

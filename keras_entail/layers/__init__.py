@@ -3,6 +3,7 @@
 import importlib
 
 from keras_entail._lazy import lazy_exports
+from keras_entail.layers import bidirectional_lstm, stack_rows  # noqa: F401  (internal, but saved)
 from keras_entail.layers.cells import (
     GatedCell,
     SumCell,
@@ -22,6 +23,7 @@ from keras_entail.layers.worlds_comparison import WorldsComparison
 # modules may therefore be half imported at this point, so their names are looked up later.
 _HOMES = {
     "Classifier": "keras_entail.models.classifier",
+    "Parser": "keras_entail.models.parser",
     "Preprocessor": "keras_entail.models.preprocessor",
 }
 for _home in _HOMES.values():
@@ -33,6 +35,7 @@ __all__ = [
     "CrossAttention",
     "GatedCell",
     "MaskedPooling",
+    "Parser",
     "Preprocessor",
     "SumCell",
     "TreeComposition",

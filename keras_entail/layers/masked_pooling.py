@@ -43,6 +43,9 @@ class MaskedPooling(keras.layers.Layer):
         # -1e4 is finite in float16.
         return ops.max(words + (weights - 1) * 1e4, axis=1) * ops.minimum(count, 1)
 
+    def compute_mask(self, words: Any, mask: Any = None) -> None:
+        """The words' mask ends here."""
+
     def compute_output_shape(
         self, words_shape: tuple[int | None, ...], present_shape: tuple[int | None, ...]
     ) -> tuple[int | None, ...]:

@@ -18,7 +18,7 @@ _LARGEST_RELATION_SHARE = 0.45
 
 
 def count_operators(formula: str) -> int:
-    return sum(word in OPERATORS for word in leaves(formula))
+    return sum(map(symbols(formula).count, OPERATORS))
 
 
 def variables_of(*formulas: str) -> list[str]:

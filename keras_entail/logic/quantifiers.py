@@ -145,13 +145,13 @@ def _relations(kinds: _Kinds, most: int = _MOST_OF_A_KIND) -> dict[tuple[str, st
         allowed &= (outside > 0) & (yes + no > 0)
         for test in _TESTS.values():
             outcomes = outcomes << 1 | test(yes, no)
-    outcomes = np.flatnonzero(np.bincount(outcomes[allowed]))
+    possible = np.flatnonzero(np.bincount(outcomes[allowed]))
 
     def truths(quantifier: str, side: int) -> np.ndarray:
         bit = (
             (2 - side) * len(_TESTS) - 1 - list(_TESTS).index(_NEGATED.get(quantifier, quantifier))
         )
-        return (outcomes >> bit & 1).astype(bool) ^ (quantifier in _NEGATED)
+        return (possible >> bit & 1).astype(bool) ^ (quantifier in _NEGATED)
 
     relations = {}
     for first, second in itertools.product(QUANTIFIERS, repeat=2):

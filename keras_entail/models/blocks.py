@@ -8,6 +8,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from keras_entail.models.settings import WordSettings
+from keras_entail.text.vocabulary import Vocabulary
+
 SIDES = ("premise", "hypothesis")
 
 
@@ -26,6 +29,11 @@ class Blueprint:
     word_vectors: np.ndarray
     pretrained: bool
     train_vectors: bool
+
+    @classmethod
+    def of(cls, vocabulary: Vocabulary, settings: WordSettings, classes: int) -> "Blueprint":
+        train_vectors = settings.tune_vectors or not vocabulary.pretrained
+        return cls(classes, vocabulary.vectors, vocabulary.pretrained, train_vectors)
 
 
 def id_inputs(feature: str = "ids") -> dict[str, keras.KerasTensor]:
@@ -58,6 +66,16 @@ def sentence_dropout(rate: float) -> keras.layers.Dropout:
 def match(first: Any, second: Any) -> Any:
     """Returns `[u, v, u - v, u * v]` (Mou et al. 2016)."""
     return ops.concatenate([first, second, first - second, first * second], axis=-1)
+
+
+def start_with_differences(kernel: keras.Variable) -> None:
+    """Starts a layer on `[u, v]` as one on `u - v`.
+
+    From a random start, such a layer takes much of a small corpus to find that
+    the two sentences should be compared at all.
+    """
+    first, _ = np.split(kernel.numpy(), 2)
+    kernel.assign(np.concatenate([first, -first]))
 
 
 def classifier(

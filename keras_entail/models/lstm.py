@@ -17,7 +17,7 @@ def build(blueprint: blocks.Blueprint, settings: LstmSettings) -> keras.Model:
     read = keras.layers.LSTM(settings.units, return_sequences=True, use_cudnn=False, name="encoder")
     last = MaskedPooling("last")
     sentences = [last(read(drop(embed(ids))), ops.not_equal(ids, 0)) for ids in inputs.values()]
-    return blocks.classifier(
+    network = blocks.classifier(
         inputs,
         ops.concatenate(sentences, axis=-1),
         blueprint,
@@ -26,3 +26,5 @@ def build(blueprint: blocks.Blueprint, settings: LstmSettings) -> keras.Model:
         activation="tanh",
         dropout=settings.dropout,
     )
+    blocks.start_with_differences(network.get_layer("hidden_1").kernel)
+    return network

@@ -9,6 +9,7 @@ from keras_entail.models.settings import (
     AttentionSettings,
     BagSettings,
     LstmSettings,
+    ParserSettings,
     TrainingSettings,
     TreeSettings,
     WordSettings,
@@ -48,8 +49,10 @@ class ModelSpec:
 
 def _tree(summary: str, cell: str, **settings: Any) -> ModelSpec:
     tree = TreeSettings(word_dropout=0.1, dropout=0.1, **settings)
-    return ModelSpec(summary, "tree:build", tree, TrainingSettings(clip_norm=1.0), cell)
+    return ModelSpec(summary, "tree:build", tree, TrainingSettings(epochs=6, clip_norm=1.0), cell)
 
+
+_WIDE = {"comparison_units": 256, "match": True, "pool": True}
 
 MODELS = {
     "bag": ModelSpec(
@@ -73,8 +76,8 @@ MODELS = {
     "sum": _tree("the sum of the words: the paper's baseline", "sum", units=50),
     "tree-rnn": _tree("the paper's TreeRNN", "rnn", units=30),
     "tree-rntn": _tree("the paper's TreeRNTN", "rntn", units=50),
-    "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=128, comparison_units=256, match=True),
-    "tree-gated": _tree("a gated tree cell", "gated", units=100, comparison_units=256, match=True),
+    "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=150, **_WIDE),
+    "tree-gated": _tree("a gated tree cell", "gated", units=100, **_WIDE),
     "tree-worlds": ModelSpec(
         "composition over possible worlds; the best at logic",
         "tree:build_worlds",
@@ -83,6 +86,13 @@ MODELS = {
         cell="worlds",
     ),
 }
+
+PARSER = ModelSpec(
+    "two bidirectional LSTMs that score the gaps between words",
+    "parser:build",
+    ParserSettings(vocabulary_size=22_000),
+    TrainingSettings(epochs=24, batch_size=48, learning_rate=6e-3, clip_norm=5.0, patience=24),
+)
 
 
 def find_model(name: str) -> ModelSpec:

@@ -8,11 +8,16 @@ from typing import Any, Self
 from keras_entail.errors import InputError
 
 
-def setting(default: Any, doc: str, *, at_least: float = 0, below: float = math.inf) -> Any:
-    """Declares a field with its line of `--help` and, for a number, its range."""
-    return dataclasses.field(
-        default=default, metadata={"doc": doc, "at_least": at_least, "below": below}
-    )
+def setting(
+    default: Any, doc: str, *, at_least: float = 0, below: float = math.inf, shape: bool = False
+) -> Any:
+    """Declares a field: its line of `--help`, a number's range, and whether it shapes weights."""
+    metadata = {"doc": doc, "at_least": at_least, "below": below, "shape": shape}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def size(default: int, doc: str) -> Any:
+    return setting(default, doc, at_least=1, shape=True)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +28,10 @@ class Settings:
         for field in dataclasses.fields(self):
             value = _convert(field, getattr(self, field.name))
             object.__setattr__(self, field.name, value)
+
+    def structural(self) -> list[str]:
+        """Names the settings that trained weights depend on."""
+        return [field.name for field in dataclasses.fields(self) if field.metadata["shape"]]
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """Returns a copy with those of `changes` that name one of its fields."""
@@ -55,10 +64,11 @@ def _convert(field: dataclasses.Field[Any], given: Any) -> Any:
 class TrainingSettings(Settings):
     epochs: int = setting(8, "passes over the training rows, at most")
     batch_size: int = setting(128, "pairs in a step", at_least=1)
-    learning_rate: float = setting(2e-3, "AdamW's peak rate", at_least=1e-12)
-    weight_decay: float = setting(0.05, "AdamW's decoupled decay, on matrices only")
+    learning_rate: float = setting(2e-3, "the peak learning rate", at_least=1e-12)
+    weight_decay: float = setting(0.05, "decoupled decay, on matrices only")
     clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
     patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
+    soap: bool = setting(False, "use SOAP, which needs fewer but slower steps than AdamW")
     best_by_loss: bool = setting(False, "judge epochs by their dev loss, not their dev accuracy")
 
 
@@ -77,7 +87,7 @@ class WordSettings(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class _SequenceSettings(WordSettings):
-    word_units: int = setting(64, "width of word vectors that are not pretrained", at_least=1)
+    word_units: int = size(64, "width of word vectors that are not pretrained")
 
     @property
     def learned_width(self) -> int:
@@ -86,25 +96,25 @@ class _SequenceSettings(WordSettings):
 
 @dataclasses.dataclass(frozen=True)
 class BagSettings(_SequenceSettings):
-    units: int = setting(300, "width of a word's, a sentence's or a node's vector", at_least=1)
+    units: int = size(300, "width of a word's, a sentence's or a node's vector")
     dropout: float = setting(0.15, "dropout rate", below=1)
 
 
 @dataclasses.dataclass(frozen=True)
 class LstmSettings(_SequenceSettings):
-    units: int = setting(100, "width of the LSTM; the tanh layers have twice that", at_least=1)
+    units: int = size(100, "width of the LSTM; the tanh layers have twice that")
     dropout: float = setting(0.15, "dropout rate", below=1)
 
 
 @dataclasses.dataclass(frozen=True)
 class AttentionSettings(_SequenceSettings):
-    units: int = setting(128, "width of each word's state", at_least=1)
+    units: int = size(128, "width of each word's state")
     dropout: float = setting(0.15, "dropout rate", below=1)
 
 
 @dataclasses.dataclass(frozen=True)
 class _ComposedSettings(WordSettings):
-    comparison_units: int = setting(75, "width of the comparison layer", at_least=1)
+    comparison_units: int = size(75, "width of the comparison layer")
     l2: float = setting(0.0, "adds l2 / 2 times the squared weights to the loss")
     word_dropout: float = setting(0.0, "dropout rate on word vectors", below=1)
     dropout: float = setting(0.0, "dropout rate", below=1)
@@ -112,8 +122,10 @@ class _ComposedSettings(WordSettings):
 
 @dataclasses.dataclass(frozen=True)
 class TreeSettings(_ComposedSettings):
-    units: int = setting(50, "width of a node", at_least=1)
-    match: bool = setting(False, "also compare the roots' distance and product")
+    units: int = size(50, "width of a node")
+    cell_dropout: float = setting(0.0, "dropout rate inside the cell", below=1)
+    match: bool = setting(False, "also compare the roots' distance and product", shape=True)
+    pool: bool = setting(False, "add each feature's maximum over all nodes to the root", shape=True)
 
     @property
     def learned_width(self) -> int:
@@ -122,9 +134,9 @@ class TreeSettings(_ComposedSettings):
 
 @dataclasses.dataclass(frozen=True)
 class WorldsSettings(_ComposedSettings):
-    worlds: int = setting(128, "possible worlds in a node", at_least=1)
-    channels: int = setting(4, "numbers for each world", at_least=1)
-    hidden_units: int = setting(24, "width of the network that all worlds share", at_least=1)
+    worlds: int = size(128, "possible worlds in a node")
+    channels: int = size(4, "numbers for each world")
+    hidden_units: int = size(24, "width of the network that all worlds share")
 
     @property
     def units(self) -> int:
@@ -133,3 +145,14 @@ class WorldsSettings(_ComposedSettings):
     @property
     def learned_width(self) -> int:
         return self.units
+
+
+@dataclasses.dataclass(frozen=True)
+class ParserSettings(WordSettings):
+    word_units: int = size(64, "width of the word vectors that are kept")
+    units: int = size(96, "width of each LSTM")
+    dropout: float = setting(0.3, "dropout rate", below=1)
+
+    @property
+    def learned_width(self) -> int:
+        return self.word_units

@@ -8,17 +8,27 @@ import numpy as np
 
 from keras_entail.layers.cells import CELLS, SumCell, WorldsCell
 from keras_entail.layers.comparison import Comparison
+from keras_entail.layers.masked_pooling import MaskedPooling
+from keras_entail.layers.stack_rows import StackRows
 from keras_entail.layers.tree_composition import TreeComposition
 from keras_entail.layers.worlds_comparison import WorldsComparison
 from keras_entail.models import blocks
 from keras_entail.models.settings import TreeSettings, WorldsSettings
+from keras_entail.trees.forest import PADDING
+
+# The scales of the two parts of an untrained word: one for all worlds, and one for each.
+_SHARED, _OWN = 2.0, 1.5
 
 
 def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> keras.Model:
     """The architecture of Bowman, Potts and Manning (2015), with any cell."""
     weights: dict[str, Any] = {"kernel_regularizer": _l2(settings.l2)}
-    composer = SumCell() if cell == "sum" else CELLS[cell](settings.units, **weights)
-    inputs, (premise, hypothesis) = _roots(blueprint, settings, composer)
+    composer = (
+        SumCell()
+        if cell == "sum"
+        else CELLS[cell](settings.units, settings.cell_dropout, **weights)
+    )
+    inputs, (premise, hypothesis) = _sentences(blueprint, settings, composer, settings.pool)
     compare = Comparison(
         settings.comparison_units,
         tensor=cell == "rntn",
@@ -33,6 +43,8 @@ def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> ker
         )
     else:
         features = compare(premise, hypothesis)
+        if blueprint.pretrained:
+            blocks.start_with_differences(compare.kernel)
     return blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
 
 
@@ -43,23 +55,23 @@ def build_worlds(blueprint: blocks.Blueprint, settings: WorldsSettings) -> keras
         vectors = blueprint.word_vectors.reshape(-1, settings.worlds, settings.channels)
         vectors = vectors[:, :1] * _SHARED + np.roll(vectors, 1, axis=0) * _OWN
         blueprint = dataclasses.replace(blueprint, word_vectors=vectors.reshape(len(vectors), -1))
-    network = {
+    network: dict[str, Any] = {
         "channels": settings.channels,
         "hidden_units": settings.hidden_units,
         "kernel_regularizer": _l2(settings.l2),
     }
-    inputs, roots = _roots(blueprint, settings, WorldsCell(settings.units, **network))
+    inputs, roots = _sentences(blueprint, settings, WorldsCell(settings.units, **network))
     compare = WorldsComparison(
         settings.comparison_units, dropout=settings.dropout, name="comparison", **network
     )
     return blocks.classifier(inputs, compare(*roots), blueprint, name="tree_worlds", hidden=[32])
 
 
-_SHARED, _OWN = 2.0, 1.5
-
-
-def _roots(
-    blueprint: blocks.Blueprint, settings: TreeSettings | WorldsSettings, cell: keras.layers.Layer
+def _sentences(
+    blueprint: blocks.Blueprint,
+    settings: TreeSettings | WorldsSettings,
+    cell: keras.layers.Layer,
+    pool: bool = False,
 ) -> tuple[dict[str, keras.KerasTensor], list[keras.KerasTensor]]:
     ids, transitions = blocks.id_inputs(), blocks.id_inputs("transitions")
     steps = [blocks.word_embedding(blueprint, _l2(settings.l2))]
@@ -71,13 +83,18 @@ def _roots(
                 settings.units, "tanh", kernel_regularizer=_l2(settings.l2), name="projection"
             )
         )
-    compose = TreeComposition(settings.units, cell, name="composition")
-    roots = []
-    for leaves, tree in zip(ids.values(), transitions.values(), strict=True):
-        for step in steps:
-            leaves = step(leaves)
-        roots.append(compose(leaves, tree))
-    return {**ids, **transitions}, roots
+    sides = list(ids.values())
+    for step in steps:
+        sides = [step(side) for side in sides]
+    # One loop for both sentences has half the ops of two.
+    leaves, trees = StackRows()(sides), StackRows(PADDING)(list(transitions.values()))
+    compose = TreeComposition(settings.units, cell, return_nodes=pool, name="composition")
+    sentences = compose(leaves, trees)
+    if pool:  # in post-order, the last node is the root
+        present = keras.ops.not_equal(trees, PADDING)
+        pooled = [MaskedPooling(mode)(sentences, present) for mode in ("last", "max")]
+        sentences = keras.ops.concatenate(pooled, axis=-1)
+    return {**ids, **transitions}, keras.ops.split(sentences, 2, axis=0)
 
 
 def _l2(strength: float) -> keras.regularizers.L2 | None:

@@ -10,6 +10,7 @@ from keras_entail.files import PathLike
 
 if TYPE_CHECKING:
     from keras_entail.models.classifier import Classifier
+    from keras_entail.models.parser import Parser
 
 FORMAT_VERSION = 1
 
@@ -19,6 +20,8 @@ METRICS = "metrics.json"
 REPORT = "report.html"
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
+
+_BUILT_IN_PARSER = Path(__file__).with_name("presets") / "parser"
 
 
 def read_config(run: PathLike) -> dict[str, Any]:
@@ -43,24 +46,48 @@ def read_config(run: PathLike) -> dict[str, Any]:
     return config
 
 
+def read_classifier_config(run: PathLike) -> dict[str, Any]:
+    config = read_config(run)
+    if config.get("model") == "parser":
+        raise InputError(f"{run}: holds a parser, not an entailment model; give it to --parser")
+    return config
+
+
 def read_model(run: PathLike) -> "Classifier":
-    """Loads a finished run's model, in Keras's safe mode."""
-    read_config(run)
-    path = Path(run).absolute() / MODEL  # Keras would take some relative names for remote ones
+    """Loads a finished run's classifier."""
+    read_classifier_config(run)
+    return _load(run, "Classifier")
+
+
+def read_parser(run: PathLike | None = None) -> "Parser":
+    """Loads the parser of a parser's or a tree model's run; by default the built-in one."""
+    run = _BUILT_IN_PARSER if run is None else run
+    if read_config(run).get("model") == "parser":
+        return _load(run, "Parser")
+    parser = read_model(run).preprocessor.parser
+    if parser is None:
+        raise InputError(f"{run}: has no parser")
+    return parser
+
+
+def _load(run: PathLike, kind: str) -> Any:
+    """Opens `model.keras` in Keras's safe mode."""
+    path = Path(run) / MODEL
     if not zipfile.is_zipfile(path):
         cause = "is cut short or is not a Keras file" if path.exists() else "is missing"
-        raise InputError(f"{Path(run) / MODEL}: {cause}")
+        raise InputError(f"{path}: {cause}")
 
     import keras
 
-    from keras_entail.layers import Classifier
+    from keras_entail import layers
 
     try:
-        model = keras.saving.load_model(path, compile=False, safe_mode=True)
+        # Keras would take some relative names for remote ones.
+        model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
     except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
-        raise InputError(f"{Path(run) / MODEL}: cannot be loaded: {error!s:.300}") from error
-    if not isinstance(model, Classifier):
-        raise InputError(f"{Path(run) / MODEL}: is a Keras model, but not one of keras_entail's")
+        raise InputError(f"{path}: cannot be loaded: {error!s:.300}") from error
+    if not isinstance(model, getattr(layers, kind)):
+        raise InputError(f"{path}: is a Keras model, but not keras_entail's {kind}")
     return model
 
 

@@ -2,7 +2,9 @@
 
 import collections
 import dataclasses
+import hashlib
 import logging
+from typing import Any
 
 import numpy as np
 
@@ -24,12 +26,19 @@ class Vocabulary:
     Attributes:
         words: The words from `FIRST_WORD_ID` on.
         vectors: `[FIRST_WORD_ID + len(words), width]`.
-        coverage: The share of training tokens with a pretrained vector; None without such vectors.
+        pretrained: Whether the vectors came from a file.
+        coverage: The share of training tokens that the file had, if one was read for all of them.
     """
 
     words: tuple[str, ...]
     vectors: np.ndarray
+    pretrained: bool = False
     coverage: float | None = None
+
+    def record(self) -> dict[str, Any]:
+        """What a run's `config.json` says of it."""
+        digest = hashlib.sha256(self.vectors.data).hexdigest()
+        return {"vectors": {"sha256": digest} if self.pretrained else None}
 
 
 def learn_vocabulary(
@@ -66,7 +75,7 @@ def learn_vocabulary(
     for word_id, word in enumerate(words, FIRST_WORD_ID):
         if word in found.by_word:
             vectors[word_id] = found.by_word[word]
-    return Vocabulary(tuple(words), vectors, coverage)
+    return Vocabulary(tuple(words), vectors, True, coverage)
 
 
 def _random_vectors(words: int, width: int, scale: float, seed: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _SYMBOL = re.compile(r"[()]|[^()\s]+")
 _LABELLED = re.compile(r"(\(\s*)?\([^()\s]+\s")
-_SPACE = re.compile(r"[ \t\n\r\v\f]+")  # what TensorFlow splits at
+_UNSPACED = re.compile(r"[^ \t\n\r\v\f]+")  # TensorFlow splits at these alone
 
 
 def looks_labelled(text: str) -> bool:
@@ -57,7 +57,7 @@ def right_branching(subtrees: Sequence[str]) -> str:
 
 def symbols(tree: str) -> list[str]:
     """Splits a binary bracketing into brackets and words."""
-    return [symbol for symbol in _SPACE.split(tree) if symbol]
+    return tree.split() if tree.isprintable() else _UNSPACED.findall(tree)
 
 
 def leaves(tree: str) -> list[str]:

@@ -22,7 +22,7 @@ def test_lists_keep_their_order(trained, small_corpus):
 @pytest.mark.parametrize(
     ("premise", "hypothesis", "message"),
     [
-        ("a", ["b"], "two strings or two lists"),
+        ("a", ["b"], "a list of strings, one premise each"),
         (["a"], [], "1 premises and 0"),
         ([None], ["b"], "premise 0"),
     ],

@@ -34,7 +34,7 @@ def test_the_run_folder(trained, small_corpus):
 
 
 def test_a_killed_run_resumes_and_ends_as_if_never_stopped(write, small_corpus, tmp_path, capsys):
-    path = write("train.csv", table(small_corpus.train[0] * 4))
+    path = write("train.csv", table(small_corpus.train[0] * 2))
     flags = ["--train", str(path), "--vectors", "none", "--model", "bag", "--epochs", "8"]
     flags += ["--batch-size", "16", "--set", "units=16", "patience=8", "--out"]
     process = [sys.executable, "-m", "trainers.nli", *flags, tmp_path / "killed"]

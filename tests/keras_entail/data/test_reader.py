@@ -31,7 +31,7 @@ FORMS = {
     "semicolons": TABS.replace("\t", ";"),
     "json lines": '{"premise": "A caf\\u00e9, shut.", "hypothesis": "NA", "label": "entailment"}\n'
     '\n{"label": "neutral", "hypothesis": 123, "premise": "# one", "id": [1]}',
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "zip": zipped(pairs=CLEAN),
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": TABS.encode("utf-16"),
@@ -119,7 +119,7 @@ def test_columns_can_be_named_or_numbered(write, text, columns):
         ),
         ('{"premise": "a", "hypothesis": "b", "label": "c"}\n{"premise": "a"}', "bad:2: no column"),
         ('{"premise": ["a"], "hypothesis": "b", "label": "c"}', "bad:1: 'premise' must be text"),
-        (gzip.compress(CLEAN.encode())[:-12], "bad.*: cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "bad.*: cannot be read"),
         (b"PAR1\0\0\0\x01", "bad:1: is a binary file"),
         (zipped(a="", b=""), "bad: the archive holds 2 files"),
     ],

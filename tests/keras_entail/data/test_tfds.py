@@ -102,3 +102,13 @@ def test_tfds_s_own_sets(name, write, tmp_path, monkeypatch):
 def test_unknown_set():
     with pytest.raises(InputError, match="choose from snli, multi_nli"):
         load_corpus("tfds:mnist")
+
+
+def test_sick_is_downloaded_and_states_its_licence(mirror, monkeypatch, full_sick, caplog):
+    builder = tfds_builders.Sick
+    members = {"SICK.txt": full_sick, "readme.txt": ""}
+    monkeypatch.setattr(builder, "ARCHIVE", publish(mirror, builder.ARCHIVE, members))
+    with caplog.at_level("INFO", "keras_entail"):
+        corpus = official_corpus("Sick")
+    assert "non-commercial" in caplog.text
+    assert (len(corpus.train[0]), corpus.dev) == (2, [Pair("c", "h", "neutral")])

@@ -1,0 +1,42 @@
+"""Print the binary tree of a sentence, or of each line of a file."""
+
+import argparse
+import itertools
+import logging
+
+from keras_entail.errors import InputError
+from keras_entail.evaluation.scores import UNUSABLE
+from keras_entail.files import TextFile
+from keras_entail.parsing import load_parser
+
+_LOG = logging.getLogger(__name__)
+_LINES_AT_ONCE = 4096
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    given = parser.add_mutually_exclusive_group(required=True)
+    given.add_argument("sentence", nargs="?", metavar="SENTENCE")
+    given.add_argument("--input", metavar="FILE", help="one sentence a line; - for standard input")
+    parser.add_argument("--parser", metavar="RUN", help="a run folder (default: the built-in one)")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    if arguments.input is None:
+        (tree,) = load_parser(arguments.parser)([arguments.sentence])
+        if not tree:
+            raise InputError(f"cannot parse: {UNUSABLE}")
+        print(tree)
+        return
+    file = TextFile.at(arguments.input)
+    lines = file.lines()
+    chunk = list(
+        itertools.islice(lines, _LINES_AT_ONCE)
+    )  # a bad file fails before the parser loads
+    parse = load_parser(arguments.parser)
+    while chunk:
+        trees = parse(text for _, text in chunk)
+        for (number, text), tree in zip(chunk, trees, strict=True):
+            if text.strip() and not tree:
+                _LOG.warning("%s:%d: left empty, as %s", file, number, UNUSABLE)
+        print("\n".join(trees), flush=True)
+        chunk = list(itertools.islice(lines, _LINES_AT_ONCE))

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+import trainers
+from trainers import command, tasks
+
+NEW = [("A zorb is there.", "A dog is there.", "entailment"), ("A cat.", "A quux.", "other")] * 2
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.xdist_group(name))
+        for name in ("attention", "tree-worlds")
+    ],
+)
+def test_other_words_and_labels(trained, name, tmp_path):
+    origin = trained(name)
+    labels = ["other", "contradiction", "entailment"]
+    run = trainers.train(NEW, NEW, init=origin, labels=labels, epochs=0, out=tmp_path)
+    assert run.model.preprocessor.words == [*origin.model.preprocessor.words, "quux", "zorb"]
+    before, after = (r.model.predict(*NEW[0][:2]).probabilities for r in (origin, run))
+    odds = [p["entailment"] / p["contradiction"] for p in (before, after)]
+    np.testing.assert_allclose(*odds, rtol=1e-4)
+
+
+@pytest.mark.xdist_group("bag")
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--model lstm", "brings its own model, bag"),
+        ("--set units=8", "has units=16, which cannot change"),
+    ],
+)
+def test_what_a_run_brings_cannot_change(trained, flags, message, tmp_path, capsys):
+    argv = [
+        "--data",
+        "demo",
+        "--init",
+        str(trained("bag").path),
+        "--out",
+        str(tmp_path),
+        *flags.split(),
+    ]
+    assert command.main(tasks.SICK, argv) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.xdist_group("bag")
+def test_several_files_are_mixed(trained, write, tmp_path):
+    files = [
+        write(f"{label}.csv", "premise,hypothesis,label\n" + f"A dog.,A cat.,{label}\n" * 200)
+        for label in ("neutral", "entailment")
+    ]
+    options = {"train_weights": [1, 9], "epochs": 8, "learning_rate": 0.02}
+    run = trainers.train(files, files[1], init=trained("bag"), out=tmp_path / "run", **options)
+    assert run.metrics["history"][-1]["accuracy"] == pytest.approx(0.9, abs=0.02)

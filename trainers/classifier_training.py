@@ -1,0 +1,124 @@
+"""From a checked corpus to a classifier's run folder."""
+
+import dataclasses
+import hashlib
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+
+from keras_entail.data.corpus import Corpus
+from keras_entail.errors import InputError
+from keras_entail.evaluation.report import render_report
+from keras_entail.evaluation.scores import evaluate
+from keras_entail.files import PathLike, TextFile
+from keras_entail.models.blocks import Blueprint
+from keras_entail.models.classifier import Classifier
+from keras_entail.models.preprocessor import Preprocessor
+from keras_entail.models.registry import ModelSpec
+from keras_entail.predictor import Predictor
+from keras_entail.runs.folder import read_parser
+from keras_entail.runs.writer import RunWriter
+from keras_entail.text.vocabulary import learn_vocabulary
+from trainers import encoding, loop, recipe, splits
+from trainers.transfer import Origin
+
+_LOG = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class Order:
+    """`train`'s arguments, checked."""
+
+    model: str
+    spec: ModelSpec
+    corpus: Corpus
+    unlabelled: dict[str, int]
+    weights: Sequence[float] | None
+    vectors: TextFile | None
+    init: PathLike | None
+    parser: PathLike | None
+    seed: int
+
+
+def train_classifier(
+    order: Order, out: PathLike, overwrite: bool
+) -> tuple[dict[str, Any], Predictor]:
+    started, corpus, spec = time.monotonic(), order.corpus, order.spec
+    labels = corpus.labels or ()
+    origin = None if order.init is None else Origin.at(order.init)
+    parser = _parser(order, origin)
+    reading: dict[str, Any] = {
+        "trees": spec.cell is not None,
+        "symbolic": corpus.symbolic,
+        "parser": parser,
+    }
+    counts = encoding.count_tokens(
+        Preprocessor(**reading), [p for part in corpus.train for p in part]
+    )
+    if origin:
+        vocabulary = origin.vocabulary(counts, order.vectors, spec.settings.vocabulary_size)
+    else:
+        vocabulary = learn_vocabulary(
+            counts,
+            order.vectors,
+            size=spec.settings.vocabulary_size,
+            width=spec.settings.learned_width,
+            seed=order.seed,
+        )
+    preprocessor = Preprocessor(vocabulary.words, **reading)
+    *train, dev = encoding.encode(preprocessor, [*corpus.train, corpus.dev], labels)
+
+    keras.utils.set_random_seed(order.seed)
+    network = spec.build(Blueprint.of(vocabulary, spec.settings, len(labels)))
+    if origin:
+        # A builder may have rearranged the vectors, taking them for untrained ones.
+        network.get_layer("words").set_weights([vocabulary.vectors])
+        origin.copy_weights(network, labels)
+    job = {
+        **recipe.describe(order.model, spec, order.seed, splits.fingerprint(corpus)),
+        **vocabulary.record(),
+        "labels": labels,
+        "train_weights": order.weights,
+        "init": origin and {"sha256": origin.sha256},
+        "parser": parser and {"sha256": _digest(parser)},
+    }
+    rows = sum(map(len, train))
+    _LOG.info("Training %s on %s pairs of %s", order.model, f"{rows:,}", corpus.name)
+    with RunWriter.open(out, job, overwrite=overwrite) as run:
+        course = loop.fit(
+            network, train, dev, spec.training, run, seed=order.seed, weights=order.weights
+        )
+        predictor = Predictor(Classifier(preprocessor, network, labels))
+        metrics: dict[str, Any] = {"corpus": corpus.name, "generated": corpus.generated}
+        for split, pairs in {"dev": corpus.dev, "test": corpus.test}.items():
+            if pairs:
+                metrics[split] = evaluate(predictor, pairs, breakdown=corpus.breakdown)
+                metrics[split]["no_gold_label"] = order.unlabelled[split]
+        metrics |= {
+            **course,
+            "train": {"rows": rows, "no_gold_label": order.unlabelled["train"]},
+            "vectors": order.vectors
+            and {"file": order.vectors.name, "coverage": vocabulary.coverage},
+            "seconds": round(time.monotonic() - started, 1),
+        }
+        run.finish(predictor.model, metrics, render_report(job, metrics))
+    return metrics, predictor
+
+
+def _parser(order: Order, origin: Origin | None) -> keras.Model | None:
+    if origin and origin.model.preprocessor.symbolic != order.corpus.symbolic:
+        raise InputError(f"--init {order.init}: formulas and English cannot start from each other")
+    if order.spec.cell is None or order.corpus.symbolic:
+        if order.parser is not None:
+            raise InputError("--parser is for tree models on English")
+        return None
+    if origin and order.parser is None:
+        return origin.model.preprocessor.parser
+    return read_parser(order.parser)
+
+
+def _digest(model: keras.Model) -> str:
+    return hashlib.sha256(b"".join(weight.tobytes() for weight in model.get_weights())).hexdigest()
