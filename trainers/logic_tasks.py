@@ -39,13 +39,16 @@ _TASKS = (
         "tree-worlds",
         {
             "units": 45,
-            "l2": 4e-4,
-            "epochs": 36,
+            "l2": 7e-5,
+            "epochs": 100,
             "batch_size": 256,
-            "learning_rate": 0.01,
+            "learning_rate": 0.015,
             "soap": True,
         },
-        {"tree-rntn": {"units": 25}, "tree-worlds": {"epochs": 6, "weight_decay": 0.01}},
+        {
+            "tree-rntn": {"units": 25, "epochs": 80, "learning_rate": 0.01},
+            "tree-worlds": {"epochs": 6, "weight_decay": 0.01},
+        },
     ),
     _task(
         "quantifiers",

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import ctypes
+import io
 import logging
 import os
 import sys
@@ -37,6 +38,8 @@ def run(
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label in an ASCII locale
     keep_freed_memory()
     try:
         with _logging_to_stderr():

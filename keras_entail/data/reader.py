@@ -84,7 +84,8 @@ def _with_parse(sentence: str, parse: str | None) -> tuple[str, str | None]:
             return " ".join(treebank.leaves(parse)), parse
     if parse and treebank.looks_labelled(parse) and not treebank.is_binary(parse):
         parse = treebank.from_treebank(parse)
-    return sentence, parse or None
+    # A formula is split at plain spaces only, as a parse is, whose words may hold the other kind.
+    return sentence.replace("\N{NO-BREAK SPACE}", " "), parse or None
 
 
 def as_pairs(

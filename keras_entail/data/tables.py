@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from keras_entail.data.columns import Columns, plain_name
 from keras_entail.errors import InputError
 from keras_entail.files import TextFile
+from keras_entail.logic.relations import RELATIONS
 
 Line = tuple[int, str]
 Row = tuple[int, dict[str, str | None]]
@@ -17,8 +18,6 @@ Row = tuple[int, dict[str, str | None]]
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 30
 _LINES_IN_A_CELL = 1000
-# The published logic files have no header, and start each row with its relation.
-_LOGIC_ROW = re.compile(r"[=<>^|v#]\t[^\t]+\t")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -67,14 +66,10 @@ def _json_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Itera
 def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator[Row]:
     number, text = next(lines)
     lines = itertools.chain([(number, text)], lines)
-    if (
-        not columns.named
-        and _LOGIC_ROW.match(text)
-        and "premise" not in columns.find(_cells(text, "\t"))
-    ):
+    if not columns.named and _is_logic_row(text, columns):
         columns = Columns.parse(["2", "3", "1"])
     if columns.numbered:
-        separator = "\t" if "\t" in text else max(",;", key=lambda s: len(_cells(text, s)))
+        separator = _likeliest_separator(text)
         header = [str(n) for n in range(1, len(_cells(text, separator)) + 1)]
     else:
         number, separator, header = _find_header(lines, columns)
@@ -103,6 +98,16 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
         ):
             continue  # the header again, as in files that were joined
         yield number, {part: cells[position] for part, position in positions.items()}
+
+
+def _likeliest_separator(text: str) -> str:
+    return "\t" if "\t" in text else max(",;", key=lambda separator: len(_cells(text, separator)))
+
+
+def _is_logic_row(text: str, columns: Columns) -> bool:
+    """The published logic files have no header, and start each row with its relation."""
+    cells = [cell.strip() for cell in _cells(text, _likeliest_separator(text))]
+    return len(cells) > 2 and cells[0] in RELATIONS and all(cells[1:3]) and not columns.find(cells)
 
 
 def _find_header(lines: Iterator[Line], columns: Columns) -> tuple[int, str, list[str]]:

@@ -142,3 +142,14 @@ def test_real_snli(corpora):
     pairs = list(read_pairs(corpora / "snli/snli_1.0_test.jsonl.gz"))
     assert (len(pairs), sum(pair.label is not None for pair in pairs)) == (10_000, 9824)
     assert all(pair.premise_parse and pair.hypothesis_parse for pair in pairs)
+
+
+@pytest.mark.parametrize("text", ["#\t( not a )\tb\t*", '"#","( not a )","b"', "# ;(\xa0not a );b"])
+def test_logic_rows_need_no_header(write, text):
+    assert list(read_pairs(write("rows", text))) == [Pair("( not a )", "b", "#")]
+
+
+def test_a_first_column_called_hash_is_no_logic_row(write):
+    assert list(read_pairs(write("rows", "#,premise,hypothesis,label\n1,a,b,c"))) == [
+        Pair("a", "b", "c")
+    ]
