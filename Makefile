@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test benchmark-trees
+.PHONY: install install-graph demo test benchmark-trees
 
 install: $(INSTALLED)
 
@@ -11,9 +11,13 @@ $(INSTALLED): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+install-graph: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[graph]'
+	$(BIN)/python -m trainers.graph --setup
+
 demo: $(INSTALLED)
 	@echo '== Training on the generated demo corpus'
-	@$(BIN)/python -m trainers.snli --data demo --epochs 4 --out runs/demo --overwrite
+	@$(BIN)/python -m trainers.snli --data demo --out runs/demo --overwrite
 	@echo '== Predicting these pairs'
 	@cat examples/demo_pairs.csv
 	@$(BIN)/keras-entail predict runs/demo --input examples/demo_pairs.csv

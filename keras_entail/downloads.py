@@ -28,7 +28,7 @@ class Download:
     def name(self) -> str:
         return self.url.rsplit("/", 1)[-1].partition("?")[0]
 
-    def fetch(self) -> Path:
+    def fetch(self, advice: str = _ADVICE) -> Path:
         """Returns the file's place in the cache, after downloading it if it is not there.
 
         `KERAS_ENTAIL_MIRROR` names a server that offers the same files under their own names.
@@ -41,7 +41,7 @@ class Download:
         url = f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
         if path.exists() and pooch.file_hash(str(path)) == self.sha256:
             return path
-        require_reachable(url)
+        require_reachable(url, advice)
         _LOG.info("Downloading %s to %s", url, path.parent)
         downloader = pooch.HTTPDownloader(
             progressbar=True, chunk_size=2**20, timeout=_SILENCE_SECONDS
@@ -49,9 +49,9 @@ class Download:
         try:
             pooch.retrieve(url, self.sha256, self.name, path.parent, downloader=downloader)
         except requests.RequestException as error:
-            raise download_error(url, str(error)) from error
+            raise download_error(url, str(error), advice) from error
         except ValueError as error:
-            raise download_error(url, "its checksum is not the published file's") from error
+            raise download_error(url, "its checksum is not the published file's", advice) from error
         return path
 
 
@@ -62,11 +62,11 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KERAS_ENTAIL_CACHE") or pooch.os_cache("keras_entail"))
 
 
-def download_error(what: str, cause: str) -> InputError:
-    return InputError(f"cannot download {what}: {cause}. {_ADVICE}")
+def download_error(what: str, cause: str, advice: str = _ADVICE) -> InputError:
+    return InputError(f"cannot download {what}: {cause}. {advice}")
 
 
-def require_reachable(url: str) -> None:
+def require_reachable(url: str, advice: str = _ADVICE) -> None:
     """Raises unless the server gives some answer soon.
 
     The request runs in a thread because no time-out covers the look-up of a host's name.
@@ -86,4 +86,4 @@ def require_reachable(url: str) -> None:
     thread.start()
     thread.join(_FIRST_ANSWER_SECONDS)
     if causes:
-        raise download_error(url, causes[0])
+        raise download_error(url, causes[0], advice)

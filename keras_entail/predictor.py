@@ -1,11 +1,12 @@
 """`load()` and `predict()`."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, overload
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
 import numpy as np
 
+from keras_entail.data.batching import like_sized
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs.folder import read_model
@@ -13,11 +14,8 @@ from keras_entail.runs.folder import read_model
 if TYPE_CHECKING:
     import keras
 
-    from keras_entail.models.classifier import Classifier
+    from keras_entail.models.pair_model import PairModel
     from keras_entail.models.preprocessor import Preprocessor
-
-_ROWS_IN_A_BATCH = 256
-_BYTES_IN_A_BATCH = 2**16  # as if every row were as long as the batch's longest
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,14 +33,44 @@ class Prediction:
     valid: bool
 
 
-class Predictor:
+@dataclasses.dataclass(frozen=True)
+class Probabilities:
+    """A probability model's answer for one pair: shares of images that the sentences describe.
+
+    All are 0 if `valid` is false, because a sentence is empty or has over 512 tokens.
+    """
+
+    p_premise: float
+    p_hypothesis: float
+    p_joint: float
+    p_hypothesis_given_premise: float
+    valid: bool
+
+
+Answer = TypeVar("Answer", Prediction, Probabilities)
+
+
+def answers_in(outputs: Mapping[str, np.ndarray]) -> list[Any]:
+    """Returns the answer for each row of a model's outputs."""
+    if "label" not in outputs:
+        columns = (outputs[field.name].tolist() for field in dataclasses.fields(Probabilities))
+        return list(map(Probabilities, *columns))
+    labels = [name.decode() for name in outputs["classes"][0]]
+    columns = (outputs[key].tolist() for key in ("label", "probabilities", "valid"))
+    return [
+        Prediction(label.decode(), dict(zip(labels, probabilities, strict=True)), valid)
+        for label, probabilities, valid in zip(*columns, strict=True)
+    ]
+
+
+class Predictor(Generic[Answer]):
     """A trained model that takes raw text. `load` returns one.
 
     Attributes:
-        model: The Keras model from strings to labels, as stored in `model.keras`.
+        model: The Keras model from strings to answers, as stored in `model.keras`.
     """
 
-    def __init__(self, model: "Classifier") -> None:
+    def __init__(self, model: "PairModel") -> None:
         import tensorflow as tf
 
         self.model = model
@@ -63,18 +91,18 @@ class Predictor:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The classes, in the order of the network's outputs."""
-        return tuple(self.model.labels)
+        """The classes, in the order of the network's outputs; none for a probability model."""
+        return tuple(getattr(self.model, "labels", ()))
 
     @overload
-    def predict(self, premise: str, hypothesis: str) -> Prediction: ...  # type: ignore[overload-overlap]
+    def predict(self, premise: str, hypothesis: str) -> Answer: ...  # type: ignore[overload-overlap]
 
     @overload
-    def predict(self, premise: Iterable[str], hypothesis: Iterable[str]) -> list[Prediction]: ...
+    def predict(self, premise: Iterable[str], hypothesis: Iterable[str]) -> list[Answer]: ...
 
     def predict(
         self, premise: str | Iterable[str], hypothesis: str | Iterable[str]
-    ) -> Prediction | list[Prediction]:
+    ) -> Answer | list[Answer]:
         """Judges one pair of strings, or two equally long lists of them row by row."""
         if isinstance(premise, str) and isinstance(hypothesis, str):
             return self.predict([premise], [hypothesis])[0]
@@ -84,18 +112,17 @@ class Predictor:
         )
         if len(premises) != len(hypotheses):
             raise InputError(f"got {len(premises)} premises and {len(hypotheses)} hypotheses")
-        answers: dict[int, Prediction] = {}
-        labels = self.labels
-        for rows in _batches([len(p) + len(h) for p, h in zip(premises, hypotheses, strict=True)]):
+        answers: dict[int, Answer] = {}
+        for rows in like_sized(
+            [len(p) + len(h) for p, h in zip(premises, hypotheses, strict=True)]
+        ):
             outputs = self._call((premises[rows], hypotheses[rows]))
-            columns = (outputs[key].numpy().tolist() for key in ("label", "probabilities", "valid"))
-            for row, label, probabilities, valid in zip(rows, *columns, strict=True):
-                by_name = dict(zip(labels, probabilities, strict=True))
-                answers[row] = Prediction(label.decode(), by_name, valid)
+            found = answers_in({name: tensor.numpy() for name, tensor in outputs.items()})
+            answers.update(zip(rows, found, strict=True))
         return [answers[row] for row in range(len(premises))]
 
 
-def load(run: PathLike) -> Predictor:
+def load(run: PathLike) -> Predictor[Any]:
     """Opens a run folder.
 
     Raises:
@@ -113,15 +140,3 @@ def encoded_strings(sentences: object, name: str) -> np.ndarray:
             raise InputError(f"{name} {row} must be a string, not {sentence!r:.60}")
         encoded.append(sentence.encode(errors="replace"))
     return np.array(encoded, dtype=object)
-
-
-def _batches(sizes: list[int]) -> Iterator[list[int]]:
-    """Groups rows of like size, so that little is padded and long rows come in small batches."""
-    rows: list[int] = []
-    for row in sorted(range(len(sizes)), key=sizes.__getitem__):
-        if rows and (len(rows) == _ROWS_IN_A_BATCH or len(rows) * sizes[row] > _BYTES_IN_A_BATCH):
-            yield rows
-            rows = []
-        rows.append(row)
-    if rows:
-        yield rows

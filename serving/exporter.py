@@ -8,7 +8,7 @@ import numpy as np
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
-from keras_entail.predictor import Predictor, load
+from keras_entail.predictor import Predictor, answers_in, load
 from serving.versions import publish
 
 _PROBE = {
@@ -59,7 +59,11 @@ def _verify(predictor: Predictor, path: Path) -> None:
     """An export can load in Python and yet lack a table or variable in the server's session."""
     from serving.session import run_signature
 
-    served = run_signature(path, _PROBE)["probabilities"]
-    expected = [list(a.probabilities.values()) for a in predictor.predict(*_PROBE.values())]
-    if not np.allclose(served, expected, rtol=0, atol=1e-3):
-        raise RuntimeError(f"the export gives {served.tolist()} where the model gives {expected}")
+    served = answers_in(run_signature(path, _PROBE))
+    expected = predictor.predict(*_PROBE.values())
+    if not np.allclose(_numbers(served), _numbers(expected), rtol=0, atol=1e-3):
+        raise RuntimeError(f"the export gives {served} where the model gives {expected}")
+
+
+def _numbers(answers: list[Any]) -> list[list[float]]:
+    return [list(getattr(answer, "probabilities", vars(answer)).values()) for answer in answers]

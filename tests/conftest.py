@@ -88,6 +88,27 @@ def trained(tmp_path_factory, small_corpus):
     return run
 
 
+@pytest.fixture(scope="session")
+def small_graph():
+    from keras_entail.denotation import demo_graph
+
+    return demo_graph(scenes=300)
+
+
+@pytest.fixture(scope="session")
+def english():
+    """spaCy's model and WordNet's folder. `.ci/run` installs them, and does not let this skip."""
+    from keras_entail import InputError
+    from keras_entail.denotation import resources
+
+    try:
+        return resources.locate()
+    except InputError as error:
+        if os.environ.get("KERAS_ENTAIL_REQUIRE_EXTRAS"):
+            raise
+        pytest.skip(str(error))
+
+
 @pytest.fixture
 def write(tmp_path):
     def write_file(name, content):

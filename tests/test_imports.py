@@ -6,6 +6,8 @@ import pytest
 COMMANDS = [
     "keras_entail",
     "trainers.snli",
+    "trainers.denotation",
+    "trainers.graph",
     "trainers.nli",
     "trainers.logic",
     "trainers.parser",

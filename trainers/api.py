@@ -7,6 +7,7 @@ from typing import Any
 
 from keras_entail.data.corpus import Corpus
 from keras_entail.data.reader import PairSource
+from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.predictor import Predictor
 from keras_entail.runs.writer import check_destination
@@ -25,7 +26,7 @@ class Run:
 
     path: Path
     metrics: dict[str, Any] = dataclasses.field(repr=False)
-    model: Predictor = dataclasses.field(repr=False)
+    model: Predictor[Any] = dataclasses.field(repr=False)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -42,6 +43,7 @@ def train(
     vectors: PathLike | None = "auto",
     init: PathLike | None = None,
     parser: PathLike | None = None,
+    cpr: PathLike | None = None,
     labels: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     train_weights: Sequence[float] | None = None,
@@ -67,6 +69,7 @@ def train(
             them from the rows. By default GloVe 840B (2 GB), and none for generated rows.
         init: A finished run to start from. It brings its model, vocabulary and vectors.
         parser: A run whose parser a tree model uses in place of the built-in one.
+        cpr: A probability model's run, whose P(hypothesis | premise) becomes a feature.
         labels: The classes in their order; also what the labels 0, 1, 2 ... mean.
         columns: The files' columns, as for `keras_entail.data.read_pairs`.
         train_weights: Each training file's share of an epoch; by default, its size.
@@ -84,10 +87,13 @@ def train(
     model = recipe.choose_model(model, init)
     spec = recipe.configure(model, changes, init)
     recipe.check_seed(seed)
+    recipe.check_cpr(cpr)
     check_destination(out, overwrite=overwrite)
     given = splits.gather(train, dev, test, columns)
     corpus = splits.checked(given, labels)
     weights = splits.check_weights(train_weights, corpus)
+    if cpr is not None and corpus.symbolic:
+        raise InputError("--cpr is for English, not for formulas")
     english = not (corpus.generated or corpus.symbolic)
     file = recipe.choose_vectors(vectors, wanted=english and init is None)
 
@@ -95,5 +101,5 @@ def train(
     from trainers.classifier_training import Order, train_classifier
 
     unlabelled = splits.count_unlabelled(given)
-    order = Order(model, spec, corpus, unlabelled, weights, file, init, parser, seed)
+    order = Order(model, spec, corpus, unlabelled, weights, file, init, parser, cpr, seed)
     return Run(Path(out), *train_classifier(order, out, overwrite))

@@ -10,9 +10,10 @@ from typing import Any
 import keras
 import numpy as np
 
+from keras_entail.atomic import replacing
 from keras_entail.errors import InputError
+from keras_entail.models.blocks import all_layers
 from keras_entail.models.settings import TrainingSettings
-from keras_entail.runs.writer import replacing
 
 
 class Checkpoint(keras.callbacks.Callback):
@@ -26,12 +27,14 @@ class Checkpoint(keras.callbacks.Callback):
         history: The logs of each finished epoch.
     """
 
-    def __init__(self, folder: Path, model: keras.Model, settings: TrainingSettings) -> None:
+    def __init__(self, path: Path, model: keras.Model, settings: TrainingSettings) -> None:
         super().__init__()
-        self._path = folder / "state.npz"
+        self._path = path
         self._settings = settings
         # Frozen word vectors are most of a model, and are the same whenever it is rebuilt.
-        frozen = {id(w) for layer in model.layers if not layer.trainable for w in layer.weights}
+        frozen = {
+            id(w) for layer in all_layers(model) if not layer.trainable for w in layer.weights
+        }
         self._weights = [w for w in model.weights if id(w) not in frozen]
         self._state = [v for v in model.variables if id(v) not in frozen]
         self._state += model.optimizer.variables
@@ -40,8 +43,11 @@ class Checkpoint(keras.callbacks.Callback):
 
     @property
     def best_epoch(self) -> int:
-        """The epoch, from 1, with the best dev accuracy and loss; 0 if none."""
-        ranks = [(logs["val_accuracy"], -logs["val_loss"]) for logs in self.history]
+        """The epoch, from 1, with the best dev accuracy or KL, and then loss; 0 if none."""
+        ranks = [
+            (logs["val_accuracy"] if "val_accuracy" in logs else -logs["val_kl"], -logs["val_loss"])
+            for logs in self.history
+        ]
         if self._settings.best_by_loss:
             ranks = [(loss, accuracy) for accuracy, loss in ranks]
         return ranks.index(max(ranks)) + 1 if ranks else 0

@@ -10,22 +10,27 @@ from typing import Any
 import keras
 
 from keras_entail.data.corpus import Corpus
+from keras_entail.data.pipelines import Examples, Feed, outputs_for
 from keras_entail.errors import InputError
 from keras_entail.evaluation.report import render_report
 from keras_entail.evaluation.scores import evaluate
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.blocks import Blueprint
+from keras_entail.models.blocks import Blueprint, Stages
 from keras_entail.models.classifier import Classifier
+from keras_entail.models.cpr import CPRFeature
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.registry import ModelSpec
+from keras_entail.models.settings import TrainingSettings
 from keras_entail.predictor import Predictor
 from keras_entail.runs.folder import read_parser
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.vocabulary import learn_vocabulary
 from trainers import encoding, loop, recipe, splits
-from trainers.transfer import Origin
+from trainers.cross_fit import CrossFit
+from trainers.transfer import Origin, set_word_vectors
 
 _LOG = logging.getLogger(__name__)
+_SECOND_LEARNING_RATE = 1e-3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,12 +45,13 @@ class Order:
     vectors: TextFile | None
     init: PathLike | None
     parser: PathLike | None
+    cpr: PathLike | None
     seed: int
 
 
 def train_classifier(
     order: Order, out: PathLike, overwrite: bool
-) -> tuple[dict[str, Any], Predictor]:
+) -> tuple[dict[str, Any], Predictor[Any]]:
     started, corpus, spec = time.monotonic(), order.corpus, order.spec
     labels = corpus.labels or ()
     origin = None if order.init is None else Origin.at(order.init)
@@ -68,14 +74,19 @@ def train_classifier(
             width=spec.settings.learned_width,
             seed=order.seed,
         )
-    preprocessor = Preprocessor(vocabulary.words, **reading)
-    *train, dev = encoding.encode(preprocessor, [*corpus.train, corpus.dev], labels)
+    cpr = CPRFeature.from_run(order.cpr) if order.cpr else origin and origin.model.preprocessor.cpr
+    preprocessor = Preprocessor(vocabulary.words, **reading, cpr=cpr)
+    cross_fit = CrossFit.read(order.cpr) if order.cpr else None
+    *train, dev = encoding.encode(preprocessor, [*corpus.train, corpus.dev], labels, cross_fit)
 
     keras.utils.set_random_seed(order.seed)
-    network = spec.build(Blueprint.of(vocabulary, spec.settings, len(labels)))
+    blueprint = dataclasses.replace(
+        Blueprint.of(vocabulary, spec.settings, len(labels)), cpr=bool(cpr)
+    )
+    two_stages = bool(spec.second_stage and (cpr or getattr(spec.settings, "second_stage", False)))
+    network = spec.build(dataclasses.replace(blueprint, cpr=blueprint.cpr and not two_stages))
     if origin:
-        # A builder may have rearranged the vectors, taking them for untrained ones.
-        network.get_layer("words").set_weights([vocabulary.vectors])
+        set_word_vectors(network, vocabulary)
         origin.copy_weights(network, labels)
     job = {
         **recipe.describe(order.model, spec, order.seed, splits.fingerprint(corpus)),
@@ -84,14 +95,17 @@ def train_classifier(
         "train_weights": order.weights,
         "init": origin and {"sha256": origin.sha256},
         "parser": parser and {"sha256": _digest(parser)},
+        "cpr": cpr and {"sha256": _digest(cpr), "cross_fitted": cross_fit is not None},
     }
     rows = sum(map(len, train))
     _LOG.info("Training %s on %s pairs of %s", order.model, f"{rows:,}", corpus.name)
     with RunWriter.open(out, job, overwrite=overwrite) as run:
-        course = loop.fit(
-            network, train, dev, spec.training, run, seed=order.seed, weights=order.weights
-        )
-        predictor = Predictor(Classifier(preprocessor, network, labels))
+        course = loop.fit(network, _feed(order, network, train, dev), spec.training, run)
+        if two_stages:
+            stages = spec.build_second_stage(network, blueprint)
+            course = {**_second_stage(order, stages, train, dev, run), "first_stage": course}
+            network = stages.whole
+        predictor: Predictor[Any] = Predictor(Classifier(preprocessor, network, labels))
         metrics: dict[str, Any] = {"corpus": corpus.name, "generated": corpus.generated}
         for split, pairs in {"dev": corpus.dev, "test": corpus.test}.items():
             if pairs:
@@ -108,6 +122,30 @@ def train_classifier(
     return metrics, predictor
 
 
+def _feed(order: Order, network: keras.Model, train: Sequence[Examples], dev: Examples) -> Feed:
+    *train, dev = (
+        Examples({name: part.features[name] for name in network.input}, part.targets)
+        for part in (*train, dev)
+    )
+    return Feed.of(train, dev, order.spec.training.batch_size, order.seed, order.weights)
+
+
+def _second_stage(
+    order: Order, stages: Stages, train: Sequence[Examples], dev: Examples, run: RunWriter
+) -> dict[str, Any]:
+    """Runs the frozen first stage once, and trains the head on what it gives."""
+    _LOG.info("Training the second stage")
+    *train, dev = (
+        Examples({**part.features, "features": outputs_for(stages.frozen, part)}, part.targets)
+        for part in (*train, dev)
+    )
+    epochs = getattr(order.spec.settings, "second_epochs")  # noqa: B009
+    settings = TrainingSettings(epochs=epochs, learning_rate=_SECOND_LEARNING_RATE)
+    return loop.fit(
+        stages.head, _feed(order, stages.head, train, dev), settings, run, stage="second"
+    )
+
+
 def _parser(order: Order, origin: Origin | None) -> keras.Model | None:
     if origin and origin.model.preprocessor.symbolic != order.corpus.symbolic:
         raise InputError(f"--init {order.init}: formulas and English cannot start from each other")
@@ -120,5 +158,5 @@ def _parser(order: Order, origin: Origin | None) -> keras.Model | None:
     return read_parser(order.parser)
 
 
-def _digest(model: keras.Model) -> str:
+def _digest(model: keras.layers.Layer) -> str:
     return hashlib.sha256(b"".join(weight.tobytes() for weight in model.get_weights())).hexdigest()

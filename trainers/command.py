@@ -35,6 +35,7 @@ def check_flags(task: Task, arguments: argparse.Namespace) -> None:
     arguments.model = recipe.choose_model(arguments.model, arguments.init, task.model)
     recipe.configure(arguments.model, flags.changed_settings(arguments), arguments.init)
     recipe.check_seed(arguments.seed)
+    recipe.check_cpr(arguments.cpr)
     check_destination(arguments.out, overwrite=arguments.overwrite)
     if arguments.vectors not in DOWNLOADS:
         recipe.choose_vectors(arguments.vectors, wanted=False)
@@ -52,6 +53,7 @@ def train_with_flags(
         vectors=arguments.vectors,
         init=arguments.init,
         parser=arguments.parser,
+        cpr=arguments.cpr,
         labels=arguments.labels,
         train_weights=arguments.train_weights,
         seed=arguments.seed,

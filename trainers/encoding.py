@@ -14,30 +14,40 @@ from keras_entail.data.pipelines import Examples, map_strings
 from keras_entail.errors import InputError
 from keras_entail.evaluation.scores import UNUSABLE
 from keras_entail.models.preprocessor import Preprocessor
+from trainers.cross_fit import CrossFit
 
 _LOG = logging.getLogger(__name__)
 
 
 def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Counter[str]:
-    """Counts the tokens that `reader` finds in the usable sentences."""
-
-    def distinct(*sides: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        tokens, _, valid = reader.read(tf.concat(sides, axis=0), parse=False)
-        words, _, counts = tf.unique_with_counts(tf.ragged.boolean_mask(tokens, valid).flat_values)
-        return words, counts
-
-    total: collections.Counter[str] = collections.Counter()
-    for words, counts in map_strings(distinct, *reader.texts(pairs)):
-        total.update(
-            dict(zip(map(bytes.decode, words.numpy()), counts.numpy().tolist(), strict=True))
-        )
+    premises, hypotheses = reader.texts(pairs)
+    total = count_in_texts(reader, premises + hypotheses)
     if not total:
         raise InputError(f"{pairs[0].source}: in every row {UNUSABLE}")
     return total
 
 
+def count_in_texts(reader: Preprocessor, texts: Sequence[str]) -> collections.Counter[str]:
+    """Counts the tokens that `reader` finds in the usable sentences."""
+
+    def distinct(sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        tokens, _, valid = reader.read(sentences, parse=False)
+        words, _, counts = tf.unique_with_counts(tf.ragged.boolean_mask(tokens, valid).flat_values)
+        return words, counts
+
+    total: collections.Counter[str] = collections.Counter()
+    for words, counts in map_strings(distinct, texts):
+        total.update(
+            dict(zip(map(bytes.decode, words.numpy()), counts.numpy().tolist(), strict=True))
+        )
+    return total
+
+
 def encode(
-    preprocessor: Preprocessor, parts: Sequence[Sequence[Pair]], labels: Sequence[str]
+    preprocessor: Preprocessor,
+    parts: Sequence[Sequence[Pair]],
+    labels: Sequence[str],
+    cross_fit: CrossFit | None = None,
 ) -> list[Examples]:
     """Runs the preprocessor once over all parts; skips and reports the rows that it cannot use."""
     pairs = [pair for part in parts for pair in part]
@@ -46,6 +56,11 @@ def encode(
         *tqdm(mapped, "Preprocessing", unit=" chunks", leave=False, disable=None), strict=True
     )
     features = {name: tf.concat([chunk[name] for chunk in chunks], axis=0) for name in chunks[0]}
+    if cross_fit:  # for the training parts; the last part is dev, and must be as in serving
+        trained = len(pairs) - len(parts[-1])
+        column = features["cpr"].numpy()
+        column[:trained, 0] = cross_fit.replace(pairs[:trained], column[:trained, 0])
+        features["cpr"] = tf.constant(column)
     numbers = {label: number for number, label in enumerate(labels)}
     targets = tf.constant(np.array([numbers[str(pair.label)] for pair in pairs], np.int32))
     valid, start, encoded = np.concatenate(valids), 0, []

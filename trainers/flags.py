@@ -30,14 +30,22 @@ def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str = DATA
         help="each training file's share of an epoch (default: its size)",
     )
     flags.add_labels(data, "the classes in their order; also what the labels 0, 1, 2 ... mean")
+    model = add_model(parser, task.model)
+    model.add_argument("--parser", metavar="RUN", help="a parser in place of the built-in one")
+    model.add_argument(
+        "--cpr", metavar="RUN", help="add this probability model's P(h|p) as a feature"
+    )
+    add_training(parser, task.name)
+
+
+def add_model(parser: argparse.ArgumentParser, default: str) -> Any:
     model = parser.add_argument_group("model")
-    model.add_argument("--model", help=f"one of those below (default: {task.model})")
+    model.add_argument("--model", help=f"one of those below (default: {default})")
     add_vectors(model)
     model.add_argument(
         "--init", metavar="RUN", help="start from this run, with its model, vocabulary and vectors"
     )
-    model.add_argument("--parser", metavar="RUN", help="a parser in place of the built-in one")
-    add_training(parser, task.name)
+    return model
 
 
 def add_data(parser: argparse.ArgumentParser, data_help: str) -> Any:

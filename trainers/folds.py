@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from keras_entail.atomic import write_text
 from keras_entail.data.corpus import Corpus
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import Table, percent
 from keras_entail.runs import folder
-from keras_entail.runs.writer import check_destination, write_text
+from keras_entail.runs.writer import check_destination
 from trainers import command, splits
 from trainers.tasks import Task
 

@@ -19,7 +19,7 @@ def _task(
     own: Mapping[str, Mapping[str, Any]],
 ) -> Task:
     """`trees` are the settings of all tree models but `tree-worlds`; `own` go on top, by model."""
-    shared = {"comparison_units": 75, "match": False, "pool": False, **trees}
+    shared = {"comparison_units": 75, "match": False, "pool": False, "tensor_rate": 1, **trees}
     defaults = {tree: {**_ALL, **shared, **own.get(tree, {})} for tree in _TREES}
     defaults["tree-worlds"] = {**_ALL, "learning_rate": 0.02, **own["tree-worlds"]}
     return Task(name, summary, labels=RELATIONS, model=model, defaults=defaults)

@@ -10,7 +10,7 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.corpus import Corpus
-from keras_entail.data.pipelines import Examples
+from keras_entail.data.pipelines import Examples, Feed
 from keras_entail.errors import InputError
 from keras_entail.evaluation.brackets import GoldTree, as_ragged, bracket_scores, gold_trees
 from keras_entail.evaluation.report import render_report
@@ -57,16 +57,10 @@ def train_parser(
     lookup = word_lookup(vocabulary.words)
     _LOG.info("Training the parser on %s sentences of %s", f"{len(train):,}", corpus.name)
     with RunWriter.open(out, job, overwrite=overwrite) as run:
-        course = loop.fit(
-            network,
-            [_examples(lookup, train)],
-            _examples(lookup, dev),
-            spec.training,
-            run,
-            seed=seed,
-            loss=split_loss,
-            accuracy=SplitAccuracy(name="accuracy"),
-        )
+        examples = [_examples(lookup, train)], _examples(lookup, dev)
+        objective = loop.Objective(split_loss, [SplitAccuracy(name="accuracy")])
+        feed = Feed.of(*examples, spec.training.batch_size, seed)
+        course = loop.fit(network, feed, spec.training, run, objective)
         parser = Parser(vocabulary.words, compact(network))
         scored = {"dev": dev, "test": test}
         metrics = {

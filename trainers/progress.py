@@ -8,6 +8,12 @@ import keras
 from tqdm import tqdm
 
 _LOG = logging.getLogger(__name__)
+_FORMATS = {
+    "loss": "loss {:.4f}",
+    "accuracy": "accuracy {:.2%}",
+    "kl": "KL {:.4f}",
+    "r": "r {:.4f}",
+}
 
 
 class Progress(keras.callbacks.Callback):
@@ -25,12 +31,10 @@ class Progress(keras.callbacks.Callback):
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._bar.close()
-        _LOG.info(
-            "%s: loss %.4f, accuracy %.2f%%; dev loss %.4f, dev accuracy %.2f%% (%.0f s)",
-            self._name,
-            logs["loss"],
-            100 * logs["accuracy"],
-            logs["val_loss"],
-            100 * logs["val_accuracy"],
-            time.monotonic() - self._start,
-        )
+        train, dev = (_scores(logs, prefix) for prefix in ("", "val_"))
+        _LOG.info("%s: %s; dev %s (%.0f s)", self._name, train, dev, time.monotonic() - self._start)
+
+
+def _scores(logs: Any, prefix: str) -> str:
+    shown = (name for name in _FORMATS if name in logs)
+    return ", ".join(_FORMATS[name].format(logs[prefix + name]) for name in shown)

@@ -6,17 +6,20 @@ from typing import Any
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.registry import ModelSpec, find_model
-from keras_entail.runs.folder import read_classifier_config
+from keras_entail.models.registry import MODELS, PROBABILITY_MODELS, ModelSpec, find_model
+from keras_entail.runs.folder import CLASSIFIER, PROBABILITY_MODEL, read_model_config
 from keras_entail.text.vectors import DEFAULT_VECTORS, locate_vectors
 
 DEFAULT_MODEL = "attention"
+_REGISTRIES = {CLASSIFIER: MODELS, PROBABILITY_MODEL: PROBABILITY_MODELS}
 
 
-def choose_model(model: str | None, init: PathLike | None, default: str = DEFAULT_MODEL) -> str:
+def choose_model(
+    model: str | None, init: PathLike | None, default: str = DEFAULT_MODEL, kind: str = CLASSIFIER
+) -> str:
     if init is None:
         return model or default
-    brought: str = read_classifier_config(init)["model"]
+    brought: str = read_model_config(init, kind)["model"]
     if model not in (None, brought):
         raise InputError(
             f"--init {init} brings its own model, {brought}; leave out --model {model}"
@@ -24,12 +27,14 @@ def choose_model(model: str | None, init: PathLike | None, default: str = DEFAUL
     return brought
 
 
-def configure(model: str, changes: Mapping[str, Any], init: PathLike | None = None) -> ModelSpec:
+def configure(
+    model: str, changes: Mapping[str, Any], init: PathLike | None = None, kind: str = CLASSIFIER
+) -> ModelSpec:
     """Returns the registry's entry for `model`, with the `init` run's settings and the changes."""
-    spec = find_model(model)
+    spec = find_model(model, _REGISTRIES[kind])
     if init is None:
         return changed(spec, model, changes)
-    brought = spec.settings.updated(read_classifier_config(init)["settings"])
+    brought = spec.settings.updated(read_model_config(init, kind)["settings"])
     spec = changed(dataclasses.replace(spec, settings=brought), model, changes)
     for key in brought.structural():
         if getattr(spec.settings, key) != getattr(brought, key):
@@ -54,6 +59,11 @@ def check_seed(seed: int) -> None:
         raise InputError(f"the seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
 
 
+def check_cpr(cpr: PathLike | None) -> None:
+    if cpr is not None:
+        read_model_config(cpr, PROBABILITY_MODEL)
+
+
 def choose_vectors(vectors: PathLike | None, *, wanted: bool) -> TextFile | None:
     """Finds or downloads `--vectors`. Left at `auto`, that is GloVe if vectors are `wanted`."""
     if vectors == "auto":
@@ -65,6 +75,7 @@ def describe(model: str, spec: ModelSpec, seed: int, data: Mapping[str, Any]) ->
     """Returns the part of `config.json` that every kind of run has."""
     return {
         "model": model,
+        "kind": next((kind for kind, names in _REGISTRIES.items() if model in names), "parser"),
         "settings": dataclasses.asdict(spec.settings),
         "training": dataclasses.asdict(spec.training),
         "seed": seed,

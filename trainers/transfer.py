@@ -2,17 +2,16 @@
 
 import collections
 import dataclasses
-import hashlib
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 import keras
 import numpy as np
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.classifier import Classifier
+from keras_entail.models.blocks import all_layers
+from keras_entail.models.pair_model import PairModel
 from keras_entail.runs import folder
 from keras_entail.text.vectors import read_vectors
 from keras_entail.text.vocabulary import Vocabulary
@@ -24,16 +23,14 @@ _LOG = logging.getLogger(__name__)
 class Origin:
     """The run that training starts from."""
 
-    model: Classifier
+    model: PairModel
     pretrained: bool
     sha256: str
 
     @classmethod
     def at(cls, run: PathLike) -> "Origin":
-        model = folder.read_model(run)
-        with (Path(run) / folder.MODEL).open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        return cls(model, folder.read_config(run)["vectors"] is not None, digest)
+        pretrained = folder.read_config(run)["vectors"] is not None
+        return cls(folder.read_model(run), pretrained, folder.model_digest(run))
 
     def vocabulary(
         self, counts: collections.Counter[str], file: TextFile | None, size: int
@@ -43,7 +40,7 @@ class Origin:
         A new word gets its vector from `file`, or else keeps the one that it was hashed to.
         """
         preprocessor = self.model.preprocessor
-        words, (table,) = preprocessor.words, self.model.network.get_layer("words").get_weights()
+        words, (table,) = preprocessor.words, _by_name(self.model.network)["words"].get_weights()
         new = sorted(counts.keys() - set(words), key=lambda word: (-counts[word], word))[:size]
         rows = table[preprocessor.lookup(new).numpy()] if new else table[:0]
         if file is not None:
@@ -58,17 +55,32 @@ class Origin:
         _LOG.info("%d of the %d training words are new to the --init run", len(new), len(counts))
         return Vocabulary((*words, *new), np.concatenate([table, rows]), self.pretrained)
 
-    def copy_weights(self, network: keras.Model, labels: Sequence[str]) -> None:
-        """Copies all weights but the word vectors; in the softmax, those of the shared labels."""
-        known = {label.casefold(): column for column, label in enumerate(self.model.labels)}
-        for layer in network.layers:
-            if not layer.weights or layer.name == "words":
+    def copy_weights(self, network: keras.Model, labels: Sequence[str] = ()) -> None:
+        """Copies the weights of all layers that the run has too, but the word vectors.
+
+        In the softmax, those of the shared labels. CPR, if it is new, starts without effect.
+        """
+        sources = _by_name(self.model.network)
+        for name, layer in _by_name(network).items():
+            if name == "words" or name not in sources:
                 continue
-            weights = self.model.network.get_layer(layer.name).get_weights()
-            if layer.name == "probabilities":
-                old, weights = weights, layer.get_weights()
+            weights, fresh = sources[name].get_weights(), layer.get_weights()
+            if len(weights[0]) != len(fresh[0]):  # CPR is this layer's last input in just one
+                weights[0] = np.pad(weights[0], [(0, 1), (0, 0)])[: len(fresh[0])]
+            if name == "probabilities":
+                known = {label.casefold(): n for n, label in enumerate(self.model.labels)}
                 for column, label in enumerate(labels):
                     if label.casefold() in known:
-                        for target, source in zip(weights, old, strict=True):
+                        for target, source in zip(fresh, weights, strict=True):
                             target[..., column] = source[..., known[label.casefold()]]
+                weights = fresh
             layer.set_weights(weights)
+
+
+def set_word_vectors(network: keras.Model, vocabulary: Vocabulary) -> None:
+    """Undoes what a builder did to vectors that it took for untrained ones."""
+    _by_name(network)["words"].set_weights([vocabulary.vectors])
+
+
+def _by_name(network: keras.Model) -> dict[str, keras.layers.Layer]:
+    return {layer.name: layer for layer in all_layers(network) if layer.weights}

@@ -1,8 +1,9 @@
-"""Score a model on a file of labelled pairs."""
+"""Score a model on a file of pairs with labels, or with probabilities."""
 
 import argparse
 import dataclasses
 import json
+from typing import Any
 
 from keras_entail.cli import flags
 from keras_entail.data.reader import read_pairs
@@ -10,6 +11,7 @@ from keras_entail.errors import InputError
 from keras_entail.evaluation import tables
 from keras_entail.evaluation.scores import evaluate
 from keras_entail.predictor import load
+from keras_entail.runs.folder import PROBABILITY_MODEL, read_model_config
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -24,13 +26,22 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if read_model_config(arguments.model).get("kind") == PROBABILITY_MODEL:
+        model = load(arguments.model)
+        scores = evaluate(
+            model, arguments.input, columns=arguments.columns, labels=arguments.labels
+        )
+        shown = tables.probability_tables({"all": scores})
+    else:
+        scores = _classifier_scores(arguments)
+        shown = [tables.summary_table({"all": scores}), *tables.detail_tables(scores)]
+    print(json.dumps(scores) if arguments.json else "\n\n".join(map(str, shown)))
+
+
+def _classifier_scores(arguments: argparse.Namespace) -> dict[str, Any]:
     pairs = list(read_pairs(arguments.input, columns=arguments.columns))
     if not pairs:
         raise InputError(f"{arguments.input}: has a header and no rows")
     if arguments.ignore_parses:
         pairs = [dataclasses.replace(p, premise_parse=None, hypothesis_parse=None) for p in pairs]
-    scores = evaluate(load(arguments.model), pairs, labels=arguments.labels)
-    if arguments.json:
-        print(json.dumps(scores))
-    else:
-        print(tables.summary_table({"all": scores}), *tables.detail_tables(scores), sep="\n\n")
+    return evaluate(load(arguments.model), pairs, labels=arguments.labels)

@@ -2,10 +2,12 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from keras_entail.errors import InputError
 
+PROBABILITIES = ("p_hypothesis", "p_premise", "p_joint", "p_hypothesis_given_premise")
+PROBABILITY_ROW = ("hypothesis", PROBABILITIES[0], "premise", *PROBABILITIES[1:])
 # Where a table has several of a part's names, the earlier one is used.
 _USUAL_NAMES = {
     "premise": ("premise", "sentence1", "sentence_A", "text_a", "text1", "context"),
@@ -14,6 +16,7 @@ _USUAL_NAMES = {
     "premise_parse": ("premise_parse", "sentence1_binary_parse", "sentence1_parse"),
     "hypothesis_parse": ("hypothesis_parse", "sentence2_binary_parse", "sentence2_parse"),
     "split": ("SemEval_set",),
+    **{part: (part,) for part in PROBABILITIES},
 }
 PARTS = tuple(_USUAL_NAMES)
 
@@ -31,10 +34,12 @@ class Columns:
         named: Pairs of a part and its column's name, or in a table without a
             header, its number from 1.
         labelled: Whether a label column is required.
+        usual: The parts that are looked for, and their usual names.
     """
 
     named: tuple[tuple[str, str], ...] = ()
     labelled: bool = True
+    usual: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=_USUAL_NAMES.copy)
 
     @classmethod
     def parse(cls, given: Sequence[str] | None, *, labelled: bool = True) -> "Columns":
@@ -47,7 +52,7 @@ class Columns:
             if part not in PARTS or part in named or not name.strip():
                 raise InputError(
                     f"--columns: cannot use {item!r}; give names in the order "
-                    f"{', '.join(PARTS)}, or each once as PART=NAME"
+                    f"{', '.join(PARTS[:5])}, or each once as PART=NAME"
                 )
             named[part] = name
         if len({plain_name(name) for name in named.values()}) < len(named):
@@ -65,7 +70,7 @@ class Columns:
         named = dict(self.named)
         taken = {plain_name(name) for name in named.values()}
         found = {}
-        for part, usual in _USUAL_NAMES.items():
+        for part, usual in self.usual.items():
             if part in named:
                 candidates = [plain_name(named[part])]
             else:
@@ -79,10 +84,12 @@ class Columns:
         found, named = self.find(header), dict(self.named)
         for part in (*PARTS[: 3 if self.labelled else 2], *named):
             if part not in found:
-                sought = repr(named[part]) if part in named else " or ".join(_USUAL_NAMES[part])
+                sought = repr(named[part]) if part in named else " or ".join(self.usual[part])
+                among = ", ".join(repr(name[:40]) for name in header[:20])
+                if self.usual != _USUAL_NAMES:
+                    raise InputError(f"{where}: no column {sought} among {among}")
                 raise InputError(
-                    f"{where}: no column for the {part} ({sought}) among "
-                    f"{', '.join(repr(name[:40]) for name in header[:20])}; "
+                    f"{where}: no column for the {part} ({sought}) among {among}; "
                     "name the columns with --columns PREMISE,HYPOTHESIS,LABEL"
                 )
         names = [plain_name(name) for name in header]

@@ -13,16 +13,19 @@ import tensorflow as tf
 
 from keras_entail.trees.forest import PADDING
 
-Features = Mapping[str, tf.RaggedTensor]
+Features = Mapping[str, tf.RaggedTensor | tf.Tensor]
 
 _ROWS_AT_ONCE = 4096
+_DEV_BATCH_SIZE = 256
 _PADDING = {"ids": 0, "transitions": PADDING}
 
 
 def pad_features(features: Features) -> dict[str, tf.Tensor]:
-    """Pads each feature to its longest row, and to a width of at least 1."""
-    padded = {}
+    """Pads each ragged feature to its longest row, and to a width of at least 1."""
+    padded = dict(features)
     for name, rows in features.items():
+        if not isinstance(rows, tf.RaggedTensor):
+            continue
         width = tf.maximum(tf.reduce_max(rows.row_lengths()), 1)
         filler = _PADDING[name.rpartition("_")[2]]
         padded[name] = tf.ensure_shape(
@@ -76,16 +79,55 @@ class Examples:
     def buckets(self) -> tf.Tensor:
         """Numbers each row's bucket. Buckets are wide, since length says something of the label."""
         lengths = [v.row_lengths() for name, v in self.features.items() if name.endswith("ids")]
-        bucket = tf.zeros_like(lengths[0])
+        bucket = tf.zeros([len(self)], tf.int64)
         for length in lengths:
             bucket = bucket * 1024 + length // 4
         return bucket
+
+
+@dataclasses.dataclass(frozen=True)
+class Feed:
+    """What the training loop is fed.
+
+    Attributes:
+        steps: The batches in an epoch.
+        train: Returns the batches of some epochs, which depend only on their numbers and the seed.
+        dev: The batches that choose the best epoch.
+    """
+
+    steps: int
+    train: Callable[[range], tf.data.Dataset]
+    dev: tf.data.Dataset
+
+    @classmethod
+    def of(
+        cls,
+        train: Sequence[Examples],
+        dev: Examples,
+        batch_size: int,
+        seed: int,
+        weights: Sequence[float] | None = None,
+    ) -> "Feed":
+        def batches(epochs: range) -> tf.data.Dataset:
+            return training_batches(train, batch_size, epochs=epochs, seed=seed, weights=weights)
+
+        steps = steps_per_epoch(train, batch_size)
+        return cls(steps, batches, evaluation_batches(dev, _DEV_BATCH_SIZE))
 
 
 def evaluation_batches(examples: Examples, batch_size: int) -> tf.data.Dataset:
     """Returns every row once, rows of like length together."""
     order = tf.data.Dataset.from_tensor_slices(tf.argsort(examples.buckets(), stable=True))
     return order.batch(batch_size).map(examples.batch).cache().prefetch(tf.data.AUTOTUNE)
+
+
+def outputs_for(network: Any, examples: Examples) -> tf.Tensor:
+    """Runs a functional model with named inputs on every row, in inference mode."""
+    inputs = Examples({name: examples.features[name] for name in network.input}, examples.targets)
+    batches = evaluation_batches(inputs, _DEV_BATCH_SIZE)
+    call = tf.function(network, input_signature=batches.element_spec[:1], autograph=False)
+    outputs = tf.concat([call(features) for features, _ in batches], axis=0)
+    return tf.gather(outputs, tf.argsort(tf.argsort(inputs.buckets(), stable=True)))
 
 
 def training_batches(

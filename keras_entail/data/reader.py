@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from keras_entail.data.columns import PARTS, Columns
 from keras_entail.data.pairs import Pair
-from keras_entail.data.tables import read_rows
+from keras_entail.data.tables import Row, read_rows
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
 from keras_entail.trees import treebank
@@ -48,8 +48,12 @@ def read_pairs(
         InputError: With the file, the line and the cause.
     """
     file = TextFile.at(file)
+    yield from pairs_in(file, read_rows(file, Columns.parse(columns, labelled=labelled)), split)
+
+
+def pairs_in(file: TextFile, rows: Iterable[Row], split: str | None = None) -> Iterator[Pair]:
     source, parses = str(file), _parses_beside(file)
-    for line, cells in read_rows(file, Columns.parse(columns, labelled=labelled)):
+    for line, cells in rows:
         text = {part: _clean(cell or "") for part, cell in cells.items()}
         if split and "split" in text:
             if text["split"].lower() not in _SPLITS:

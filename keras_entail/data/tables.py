@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from keras_entail.data.columns import Columns, plain_name
+from keras_entail.data.columns import PROBABILITY_ROW, Columns, plain_name
 from keras_entail.errors import InputError
 from keras_entail.files import TextFile
 from keras_entail.logic.relations import RELATIONS
@@ -18,17 +18,27 @@ Row = tuple[int, dict[str, str | None]]
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 30
 _LINES_IN_A_CELL = 1000
+_NUMBER = re.compile(r"\d*\.?\d+(e[-+]?\d+)?", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 
 
 def read_rows(file: TextFile, columns: Columns) -> Iterator[Row]:
     """Streams each row's first line and its cells by part. The content decides the format."""
-    lines = itertools.dropwhile(lambda line: not line[1].strip(), file.lines())
+    return rows_in(file, file.lines(), columns)
+
+
+def starts_json(line: str) -> bool:
+    return line.lstrip().startswith("{")
+
+
+def rows_in(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator[Row]:
+    """As `read_rows`, for a caller that has begun to read the file."""
+    lines = itertools.dropwhile(lambda line: not line[1].strip(), lines)
     first = next(lines, None)
     if first is None:
         raise InputError(f"{file}: is empty")
     rest = itertools.chain([first], lines)
-    if first[1].lstrip().startswith("{"):
+    if starts_json(first[1]):
         yield from _json_rows(file, rest, columns)
     elif re.match(r"\s*\[\s*($|\{)", first[1]):
         raise InputError(f"{file}:{first[0]}: is a JSON array; write one object a line instead")
@@ -68,6 +78,10 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
     lines = itertools.chain([(number, text)], lines)
     if not columns.named and _is_logic_row(text, columns):
         columns = Columns.parse(["2", "3", "1"])
+    elif not columns.named and _is_probability_row(text):
+        columns = Columns.parse(
+            [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)], labelled=False
+        )
     if columns.numbered:
         separator = _likeliest_separator(text)
         header = [str(n) for n in range(1, len(_cells(text, separator)) + 1)]
@@ -108,6 +122,12 @@ def _is_logic_row(text: str, columns: Columns) -> bool:
     """The published logic files have no header, and start each row with its relation."""
     cells = [cell.strip() for cell in _cells(text, _likeliest_separator(text))]
     return len(cells) > 2 and cells[0] in RELATIONS and all(cells[1:3]) and not columns.find(cells)
+
+
+def _is_probability_row(text: str) -> bool:
+    """Nor have Lai and Hockenmaier's: `x, P(x), y, P(y), P(x, y), P(x given y)`."""
+    cells = _cells(text, _likeliest_separator(text))
+    return len(cells) >= 6 and all(_NUMBER.fullmatch(cells[i].strip()) for i in (1, 3, 4, 5))
 
 
 def _find_header(lines: Iterator[Line], columns: Columns) -> tuple[int, str, list[str]]:

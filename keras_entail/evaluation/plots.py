@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -10,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 def learning_curves(history: Sequence[Mapping[str, float]], best_epoch: int) -> Figure:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     epochs = range(1, len(history) + 1)
-    for axes, key in zip(figure.subplots(1, 2), ("accuracy", "loss"), strict=True):
+    keys = ("accuracy" if "accuracy" in history[0] else "kl", "loss")
+    for axes, key in zip(figure.subplots(1, 2), keys, strict=True):
         axes.plot(epochs, [logs[key] for logs in history], ".-", label="train")
         axes.plot(epochs, [logs[f"val_{key}"] for logs in history], ".-", label="dev")
         axes.axvline(best_epoch, color="grey", linestyle=":", label="kept")
@@ -32,6 +34,21 @@ def accuracy_by_size(runs: Mapping[str, Mapping[str, Mapping[str, float]]]) -> F
     axes.set(xlabel="operators in the longer formula", ylabel="test accuracy %")
     axes.grid(alpha=0.3)
     axes.legend()
+    return figure
+
+
+def probability_histograms(groups: Mapping[str, Mapping[str, Any]], quantity: str) -> Figure:
+    """Plots how the predicted probability is spread in each group of pairs."""
+    figure = Figure(figsize=(9, 2.8), layout="constrained")
+    row = figure.subplots(1, len(groups), squeeze=False)[0]
+    for axes, (name, group) in zip(row, groups.items(), strict=True):
+        shares = [100 * count / group["rows"] for count in group["histogram"]]
+        axes.stairs(shares, [i / len(shares) for i in range(len(shares) + 1)], fill=True)
+        axes.set(title=name.replace("_", " "), xlabel=f"predicted {quantity}", xlim=(0, 1))
+        if "median" in group:
+            axes.axvline(group["median"], color="black", linestyle=":", label="median")
+            axes.legend()
+    row[0].set(ylabel="% of pairs")
     return figure
 
 

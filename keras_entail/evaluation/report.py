@@ -5,28 +5,48 @@ from collections.abc import Mapping
 from typing import Any
 
 import jinja2
+from matplotlib.figure import Figure
 
 from keras_entail.evaluation import plots, tables
+from keras_entail.runs.folder import PROBABILITY_MODEL
 
 
 def render_report(job: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
     splits = tables.scored_splits(metrics)
-    classified = {} if job["model"] == "parser" else splits
-    figures = {}
-    if metrics["history"]:
-        figures["Learning curves"] = plots.learning_curves(
-            metrics["history"], metrics["best_epoch"]
-        )
-    if "test" in classified and (sizes := splits["test"]["breakdown"].get("operators")):
-        figures["Accuracy by size"] = plots.accuracy_by_size({job["model"]: sizes})
+    details = {}
+    if job["model"] == "parser":
+        summaries = [tables.bracket_table(splits)]
+    elif job["kind"] == PROBABILITY_MODEL:
+        summaries = tables.probability_tables(splits)
+    else:
+        summaries = [tables.summary_table(splits)]
+        details = {name: tables.detail_tables(scores) for name, scores in splits.items()}
+    figures = _figures(job["model"], metrics)
     settings = {"seed": job["seed"], **job["settings"], **job["training"]}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keras_entail.evaluation", "."), autoescape=True
     )
     return environment.get_template("report.html").render(
         title=f"{job['model']} on {metrics['corpus']}",
-        summary=tables.summary_table(splits) if classified else tables.bracket_table(splits),
+        summaries=summaries,
         figures={name: base64.b64encode(plots.as_svg(f)).decode() for name, f in figures.items()},
-        details={name: tables.detail_tables(scores) for name, scores in classified.items()},
+        details=details,
         settings=tables.Table(["setting", "value"], list(settings.items())),
     )
+
+
+def _figures(model: str, metrics: Mapping[str, Any]) -> dict[str, Figure]:
+    figures = {}
+    for title, course in {"": metrics, ", first stage": metrics.get("first_stage")}.items():
+        if course and course["history"]:
+            curves = plots.learning_curves(course["history"], course["best_epoch"])
+            figures[f"Learning curves{title}"] = curves
+    for split, scores in tables.scored_splits(metrics).items():
+        name = split.replace("_", " ")
+        if split == "test" and (sizes := scores.get("breakdown", {}).get("operators")):
+            figures["Accuracy by size"] = plots.accuracy_by_size({model: sizes})
+        if extremes := {g: s for g, s in scores.get("groups", {}).items() if g.startswith("gold")}:
+            figures[f"At gold 0 and 1: {name}"] = plots.probability_histograms(extremes, "P(x|y)")
+        if by_label := scores.get("by_label"):
+            figures[f"By label: {name}"] = plots.probability_histograms(by_label, "P(h|p)")
+    return figures

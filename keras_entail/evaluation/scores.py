@@ -1,6 +1,7 @@
 """Accuracy, F1 and the confusion matrix of a classifier."""
 
 import logging
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,9 +10,12 @@ import numpy as np
 from keras_entail.data.corpus import Breakdown
 from keras_entail.data.labels import check_labels, with_gold_labels
 from keras_entail.data.pairs import Pair, places
+from keras_entail.data.phrase_pairs import PhrasePairs, read_gold
 from keras_entail.data.reader import PairSource, as_pairs
 from keras_entail.errors import InputError
 from keras_entail.evaluation.kinds import by_kind
+from keras_entail.evaluation.probabilities import score_labels, score_phrases
+from keras_entail.files import TextFile
 from keras_entail.predictor import Predictor
 
 _LOG = logging.getLogger(__name__)
@@ -20,7 +24,7 @@ UNUSABLE = "a sentence is empty or over 512 tokens"
 
 
 def evaluate(
-    model: Predictor,
+    model: Predictor[Any],
     pairs: PairSource,
     *,
     columns: Sequence[str] | None = None,
@@ -30,6 +34,8 @@ def evaluate(
     """Scores a model on labelled pairs.
 
     Rows without a gold label are left out. Rows that the model cannot read count as wrong.
+    A probability model is scored on a file of gold probabilities, or else by its median
+    P(hypothesis | premise) for each label.
 
     Args:
         model: What `load` returned.
@@ -42,6 +48,12 @@ def evaluate(
     Returns:
         What `keras-entail evaluate --json` prints.
     """
+    if not model.labels:
+        is_file = isinstance(pairs, str | os.PathLike | TextFile)
+        given = read_gold(pairs, columns) if is_file else as_pairs(pairs, "pairs")  # type: ignore[arg-type]
+        if isinstance(given, PhrasePairs):
+            return score_phrases(model, given)
+        return score_labels(model, given, labels)
     rows = as_pairs(pairs, "pairs", columns=columns)
     gold = with_gold_labels(rows, model.labels, check_labels(labels) if labels else None)
     if not gold:

@@ -23,7 +23,7 @@ def percent(share: float) -> str:
 
 def scored_splits(metrics: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the scores in a run's metrics, by split."""
-    return {name: scores for name, scores in metrics.items() if name in ("dev", "test")}
+    return {name: scores for name, scores in metrics.items() if name.startswith(("dev", "test"))}
 
 
 def summary_table(splits: Mapping[str, Mapping[str, Any]], title: str = "") -> Table:
@@ -59,3 +59,27 @@ def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
         Table(["gold \\ predicted", *scores["labels"]], [[name, *row] for name, row in confusion]),
         *breakdown_tables(scores),
     ]
+
+
+def probability_tables(splits: Mapping[str, Mapping[str, Any]]) -> list[Table]:
+    """Returns the fit on phrase pairs, and P(h | p) on labelled ones, for the splits with each."""
+
+    def numbers(scores: Mapping[str, Any], *keys: str) -> list[str]:
+        return ["" if scores.get(key) is None else f"{scores[key]:.4f}" for key in keys]
+
+    fits, spreads = [], []
+    for split, scores in splits.items():
+        name = split.replace("_", " ")
+        if "kl" in scores:
+            groups = {f"  {g.replace('_', ' ')}": s for g, s in scores["groups"].items()}
+            for title, s in {name: scores, **groups}.items():
+                cells = [*numbers(s, "kl", "r"), *numbers(s.get("p_x", {}), "kl", "r")]
+                fits.append([title.replace("  ", "- "), s["rows"], *cells])
+        for label, s in scores.get("by_label", {}).items():
+            cells = numbers(s, "lower_quartile", "median", "upper_quartile")
+            spreads.append([f"{name}: {label}", s["rows"], *cells])
+    tables = [
+        Table(["", "pairs", "P(x|y): KL", "r", "P(x): KL", "r"], fits),
+        Table(["P(h|p)", "pairs", "lower quartile", "median", "upper quartile"], spreads),
+    ]
+    return [table for table in tables if table.rows]

@@ -1,8 +1,8 @@
 """The parts that the network builders share."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -12,6 +12,7 @@ from keras_entail.models.settings import WordSettings
 from keras_entail.text.vocabulary import Vocabulary
 
 SIDES = ("premise", "hypothesis")
+_CPR_SCALE = 8.0  # one input among hundreds must be loud to be learned as soon as they are
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,17 +24,33 @@ class Blueprint:
         word_vectors: The initial vector of each word id, `[ids, width]`.
         pretrained: Whether those came from a file.
         train_vectors: Whether training changes those vectors.
+        cpr: Whether the preprocessor gives the feature `cpr` too.
     """
 
     classes: int
     word_vectors: np.ndarray
     pretrained: bool
     train_vectors: bool
+    cpr: bool = False
 
     @classmethod
     def of(cls, vocabulary: Vocabulary, settings: WordSettings, classes: int) -> "Blueprint":
         train_vectors = settings.tune_vectors or not vocabulary.pretrained
         return cls(classes, vocabulary.vectors, vocabulary.pretrained, train_vectors)
+
+
+class Stages(NamedTuple):
+    """A network in two parts: `frozen` gives the `features` on which `head` is trained."""
+
+    frozen: keras.Model
+    head: keras.Model
+    whole: keras.Model
+
+
+def all_layers(model: keras.Model) -> Iterator[keras.layers.Layer]:
+    """Yields a network's layers, with those of a model inside it in that model's place."""
+    for layer in model.layers:
+        yield from all_layers(layer) if isinstance(layer, keras.Model) else [layer]
 
 
 def id_inputs(feature: str = "ids") -> dict[str, keras.KerasTensor]:
@@ -90,15 +107,33 @@ def classifier(
     kernel_regularizer: Any = None,
 ) -> keras.Model:
     """Finishes a network: dense layers on `features`, then a softmax in float32."""
-    for number, units in enumerate(hidden, 1):
-        features = keras.layers.Dropout(dropout)(features)
-        features = keras.layers.Dense(units, activation, name=f"hidden_{number}")(features)
-    features = keras.layers.Dropout(dropout)(features)
-    head = keras.layers.Dense(
+    inputs = {**inputs, **cpr_input(blueprint)}
+    layers = [
+        *(keras.layers.Dense(n, activation, name=f"hidden_{i}") for i, n in enumerate(hidden, 1)),
+        softmax(blueprint, kernel_regularizer),
+    ]
+    return keras.Model(inputs, stack(layers, features, inputs.get("cpr"), dropout), name=name)
+
+
+def cpr_input(blueprint: Blueprint) -> dict[str, keras.KerasTensor]:
+    return {"cpr": keras.Input((1,), dtype="float32", name="cpr")} if blueprint.cpr else {}
+
+
+def softmax(blueprint: Blueprint, kernel_regularizer: Any = None) -> keras.layers.Dense:
+    return keras.layers.Dense(
         blueprint.classes,
         "softmax",
         kernel_regularizer=kernel_regularizer,
         dtype="float32",
         name="probabilities",
     )
-    return keras.Model(dict(inputs), head(features), name=name)
+
+
+def stack(layers: Sequence[keras.layers.Layer], features: Any, cpr: Any, dropout: float) -> Any:
+    """Applies each layer after dropout. The first also gets `cpr`, if any, as its last input."""
+    for layer in layers:
+        features = keras.layers.Dropout(dropout)(features)
+        if cpr is not None and layer is layers[0]:
+            features = keras.layers.Concatenate()([features, (cpr - 0.5) * _CPR_SCALE])
+        features = layer(features)
+    return features

@@ -1,16 +1,16 @@
-"""What a run folder's `model.keras` holds: strings in, labels out."""
+"""A classifier as it is saved: strings in, labels out."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import keras
 import tensorflow as tf
 
-from keras_entail.data.pipelines import pad_features
+from keras_entail.models.pair_model import PairModel
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
-class Classifier(keras.Model):
+class Classifier(PairModel):
     """A preprocessor, a network and the names of its classes.
 
     Args:
@@ -33,43 +33,21 @@ class Classifier(keras.Model):
         labels: Sequence[str],
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(preprocessor, network, **kwargs)
         if network.output_shape[-1] != len(labels):
             raise ValueError(
                 f"Expected a label for each of the network's {network.output_shape[-1]} outputs. "
                 f"Received: labels={labels}"
             )
-        self.supports_jit = False
-        self._convert_input_args = False
-        self._allow_non_tensor_positional_args = True
-        self.preprocessor = preprocessor
-        self.network = network
         self.labels = tuple(labels)
-        self.built = True
 
-    def call(self, inputs: Any, training: bool = False) -> dict[str, tf.Tensor]:
-        features, valid = self.preprocessor.encode(inputs)
-        probabilities = self.network(pad_features(features), training=training)
+    def answers(self, outputs: tf.Tensor, valid: tf.Tensor) -> dict[str, tf.Tensor]:
         names = tf.constant(list(self.labels))
         return {
-            "label": tf.where(valid, tf.gather(names, tf.argmax(probabilities, axis=1)), ""),
-            "probabilities": tf.where(valid[:, None], probabilities, 0.0),
+            "label": tf.where(valid, tf.gather(names, tf.argmax(outputs, axis=1)), ""),
+            "probabilities": tf.where(valid[:, None], outputs, 0.0),
             "classes": tf.tile(names[None], [tf.size(valid), 1]),
-            "valid": valid,
         }
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "preprocessor": keras.saving.serialize_keras_object(self.preprocessor),
-            "network": keras.saving.serialize_keras_object(self.network),
-            "labels": list(self.labels),
-        }
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        parts = {
-            name: keras.saving.deserialize_keras_object(config[name], custom_objects)
-            for name in ("preprocessor", "network")
-        }
-        return cls(**{**config, **parts})
+        return {**super().get_config(), "labels": list(self.labels)}

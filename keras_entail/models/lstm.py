@@ -1,11 +1,15 @@
 """The baseline of Lai and Hockenmaier (2017), after Bowman et al. (2015)."""
 
+from typing import Any
+
 import keras
 from keras import ops
 
 from keras_entail.layers.masked_pooling import MaskedPooling
 from keras_entail.models import blocks
 from keras_entail.models.settings import LstmSettings
+
+_SECOND_DROPOUT = 0.5
 
 
 def build(blueprint: blocks.Blueprint, settings: LstmSettings) -> keras.Model:
@@ -28,3 +32,24 @@ def build(blueprint: blocks.Blueprint, settings: LstmSettings) -> keras.Model:
     )
     blocks.start_with_differences(network.get_layer("hidden_1").kernel)
     return network
+
+
+def build_second_stage(
+    first: keras.Model, blueprint: blocks.Blueprint, settings: LstmSettings
+) -> blocks.Stages:
+    """Puts two new tanh layers and a softmax on the trained model's last layer, and on CPR."""
+    judged = first.get_layer("hidden_3").output
+    layers = [keras.layers.Dense(2 * settings.units, "tanh", name=f"second_{n}") for n in (1, 2)]
+    layers.append(blocks.softmax(blueprint))
+
+    def on_top(inputs: dict[str, Any], features: Any) -> keras.Model:
+        inputs = {**inputs, **blocks.cpr_input(blueprint)}
+        outputs = blocks.stack(layers, features, inputs.get("cpr"), _SECOND_DROPOUT)
+        return keras.Model(inputs, outputs, name="lstm")
+
+    features = keras.Input(judged.shape[1:], name="features")
+    return blocks.Stages(
+        keras.Model(first.input, judged),
+        on_top({"features": features}, features),
+        on_top(first.input, judged),
+    )

@@ -7,15 +7,17 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
-from keras_entail.data.pipelines import pad_features
+from keras_entail.data.pipelines import Features, pad_features
 from keras_entail.models.blocks import SIDES
 from keras_entail.text.lookup import known_words, word_ids, word_lookup
+from keras_entail.text.normalizer import PhraseNormalizer
 from keras_entail.text.tokenizer import MAX_TOKENS, normalize_leaves, sanitize, tokenize
 from keras_entail.trees import treebank
 from keras_entail.trees.brackets import is_tree, read_brackets
 from keras_entail.trees.forest import SHIFT
 
 _STAND_IN = "."
+_PARTS = ("parser", "normalizer", "cpr")
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
@@ -33,6 +35,8 @@ class Preprocessor(keras.layers.Layer):
             it is one binary bracketing with spaces around the brackets. Any other is text.
         symbolic: Whether the strings are formulas: split at spaces, and not normalised.
         parser: Gives text its trees. Without one, text of several words cannot be used.
+        normalizer: For a probability model, turns tokens into the words of its phrases.
+        cpr: A `CPRFeature`, whose output is given as `cpr`.
 
     Call arguments:
         inputs: `{"premise": ..., "hypothesis": ...}` or a tuple of the two,
@@ -55,6 +59,8 @@ class Preprocessor(keras.layers.Layer):
         trees: bool = False,
         symbolic: bool = False,
         parser: keras.layers.Layer | None = None,
+        normalizer: PhraseNormalizer | None = None,
+        cpr: keras.layers.Layer | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -65,6 +71,8 @@ class Preprocessor(keras.layers.Layer):
         self.trees = trees
         self.symbolic = symbolic
         self.parser = parser
+        self.normalizer = normalizer
+        self.cpr = cpr
         self.lookup = word_lookup(words)
         self.built = True
 
@@ -91,7 +99,7 @@ class Preprocessor(keras.layers.Layer):
             [text(pair.hypothesis, pair.hypothesis_parse) for pair in pairs],
         )
 
-    def encode(self, inputs: Any) -> tuple[dict[str, tf.RaggedTensor], tf.Tensor]:
+    def encode(self, inputs: Any) -> tuple[Features, tf.Tensor]:
         """Returns the features before padding, and `[batch]` booleans for the usable rows."""
         sides = [inputs[side] for side in SIDES] if isinstance(inputs, Mapping) else inputs
         # Both sides go through each op together, which halves the cost of a small request.
@@ -103,6 +111,9 @@ class Preprocessor(keras.layers.Layer):
         batch = tf.size(sentences) // 2
         features = {f"premise_{name}": rows[:batch] for name, rows in both.items()}
         features |= {f"hypothesis_{name}": rows[batch:] for name, rows in both.items()}
+        if self.cpr:  # from the tokens, so that a tree gets the feature of its text
+            text = tf.strings.reduce_join(tokens, axis=1, separator=" ")
+            features["cpr"] = self.cpr(text[:batch], text[batch:])
         return features, valid[:batch] & valid[batch:]
 
     def read(
@@ -115,8 +126,11 @@ class Preprocessor(keras.layers.Layer):
         sentences = sanitize(sentences)
         if not self.trees:
             tokens = tf.strings.split(sentences) if self.symbolic else tokenize(sentences)
-            valid = _fits(tokens)
-            return _rows_or(tokens, valid, [_STAND_IN]), None, valid
+            valid = usable = _fits(tokens)
+            if self.normalizer:  # which may leave nothing of a valid sentence, such as "The."
+                tokens = self.normalizer(_rows_or(tokens, valid, []))
+                usable = _fits(tokens)
+            return _rows_or(tokens, usable, [_STAND_IN]), None, valid
 
         bracketed = is_tree(sentences)
         if not self.symbolic:  # English without brackets, such as "Hello!", needs tokenizing
@@ -137,7 +151,8 @@ class Preprocessor(keras.layers.Layer):
     def compute_output_spec(self, inputs: Any) -> dict[str, keras.KerasTensor]:
         shape = (keras.tree.flatten(inputs)[0].shape[0], None)
         names = ["ids", "transitions"] if self.trees else ["ids"]
-        return {f"{s}_{name}": keras.KerasTensor(shape, "int32") for s in SIDES for name in names}
+        spec = {f"{s}_{name}": keras.KerasTensor(shape, "int32") for s in SIDES for name in names}
+        return spec | ({"cpr": keras.KerasTensor((shape[0], 1), "float32")} if self.cpr else {})
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -145,12 +160,13 @@ class Preprocessor(keras.layers.Layer):
             "words": self.words,
             "trees": self.trees,
             "symbolic": self.symbolic,
-            "parser": keras.saving.serialize_keras_object(self.parser),
+            **{part: keras.saving.serialize_keras_object(getattr(self, part)) for part in _PARTS},
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "Preprocessor":
-        return cls(**{**config, "parser": keras.saving.deserialize_keras_object(config["parser"])})
+        parts = {part: keras.saving.deserialize_keras_object(config.get(part)) for part in _PARTS}
+        return cls(**{**config, **parts})
 
 
 def _fits(tokens: tf.RaggedTensor, most: int = MAX_TOKENS) -> tf.Tensor:

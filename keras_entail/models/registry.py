@@ -2,14 +2,17 @@
 
 import dataclasses
 import pkgutil
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from keras_entail.errors import InputError
 from keras_entail.models.settings import (
     AttentionSettings,
     BagSettings,
+    BoxSettings,
     LstmSettings,
     ParserSettings,
+    ProbabilitySettings,
     TrainingSettings,
     TreeSettings,
     WordSettings,
@@ -19,7 +22,7 @@ from keras_entail.models.settings import (
 if TYPE_CHECKING:
     import keras
 
-    from keras_entail.models.blocks import Blueprint
+    from keras_entail.models.blocks import Blueprint, Stages
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +35,7 @@ class ModelSpec:
         settings: What that is given.
         training: How it is trained, unless the task or the user says otherwise.
         cell: For a tree model, its cell's name.
+        second_stage: If CPR joins it only once it is trained, the builder of what follows.
     """
 
     summary: str
@@ -39,17 +43,26 @@ class ModelSpec:
     settings: WordSettings
     training: TrainingSettings
     cell: str | None = None
+    second_stage: str | None = None
 
     def build(self, blueprint: "Blueprint") -> "keras.Model":
-        function = pkgutil.resolve_name(f"keras_entail.models.{self.builder}")
+        function = _builder(self.builder)
         if isinstance(self.settings, TreeSettings):
             return function(blueprint, self.settings, self.cell)
         return function(blueprint, self.settings)
 
+    def build_second_stage(self, first: "keras.Model", blueprint: "Blueprint") -> "Stages":
+        return _builder(str(self.second_stage))(first, blueprint, self.settings)
 
-def _tree(summary: str, cell: str, **settings: Any) -> ModelSpec:
+
+def _builder(name: str) -> Any:
+    return pkgutil.resolve_name(f"keras_entail.models.{name}")
+
+
+def _tree(summary: str, cell: str, tensor_rate: float = 1.0, **settings: Any) -> ModelSpec:
     tree = TreeSettings(word_dropout=0.1, dropout=0.1, **settings)
-    return ModelSpec(summary, "tree:build", tree, TrainingSettings(epochs=6, clip_norm=1.0), cell)
+    training = TrainingSettings(epochs=4, clip_norm=1.0, tensor_rate=tensor_rate)
+    return ModelSpec(summary, "tree:build", tree, training, cell)
 
 
 _WIDE = {"comparison_units": 256, "match": True, "pool": True}
@@ -66,6 +79,7 @@ MODELS = {
         "lstm:build",
         LstmSettings(),
         TrainingSettings(epochs=10, learning_rate=3e-3, clip_norm=1.0),
+        second_stage="lstm:build_second_stage",
     ),
     "attention": ModelSpec(
         "convolutions around a soft alignment; the most accurate",
@@ -75,7 +89,7 @@ MODELS = {
     ),
     "sum": _tree("the sum of the words: the paper's baseline", "sum", units=50),
     "tree-rnn": _tree("the paper's TreeRNN", "rnn", units=30),
-    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", units=50),
+    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", tensor_rate=0.05, units=50),
     "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=150, **_WIDE),
     "tree-gated": _tree("a gated tree cell", "gated", units=100, **_WIDE),
     "tree-worlds": ModelSpec(
@@ -87,6 +101,22 @@ MODELS = {
     ),
 }
 
+_K_BY_K = TrainingSettings(epochs=12, batch_size=256, weight_decay=0.01, clip_norm=1.0)
+PROBABILITY_MODELS = {
+    "order": ModelSpec(
+        "the order embedding of Lai and Hockenmaier",
+        "probability:build_order",
+        ProbabilitySettings(vocabulary_size=30_000),
+        _K_BY_K,
+    ),
+    "box": ModelSpec(
+        "boxes, which can exclude each other",
+        "probability:build_box",
+        BoxSettings(vocabulary_size=30_000, dimensions=64),
+        _K_BY_K,
+    ),
+}
+
 PARSER = ModelSpec(
     "two bidirectional LSTMs that score the gaps between words",
     "parser:build",
@@ -95,7 +125,8 @@ PARSER = ModelSpec(
 )
 
 
-def find_model(name: str) -> ModelSpec:
-    if name not in MODELS:
-        raise InputError(f"unknown model {name!r}; choose from {', '.join(MODELS)}")
-    return MODELS[name]
+def find_model(name: str, among: Mapping[str, ModelSpec] = MODELS) -> ModelSpec:
+    if name not in among:
+        elsewhere = f"; trainers.denotation trains {name}" if name in PROBABILITY_MODELS else ""
+        raise InputError(f"unknown model {name!r}; choose from {', '.join(among)}{elsewhere}")
+    return among[name]

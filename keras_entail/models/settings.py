@@ -63,8 +63,9 @@ def _convert(field: dataclasses.Field[Any], given: Any) -> Any:
 @dataclasses.dataclass(frozen=True)
 class TrainingSettings(Settings):
     epochs: int = setting(8, "passes over the training rows, at most")
-    batch_size: int = setting(128, "pairs in a step", at_least=1)
+    batch_size: int = setting(128, "pairs in a step; of a graph, phrases", at_least=1)
     learning_rate: float = setting(2e-3, "the peak learning rate", at_least=1e-12)
+    tensor_rate: float = setting(1.0, "factor on the learning rate of tree-rntn's tensors")
     weight_decay: float = setting(0.05, "decoupled decay, on matrices only")
     clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
     patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
@@ -104,6 +105,8 @@ class BagSettings(_SequenceSettings):
 class LstmSettings(_SequenceSettings):
     units: int = size(100, "width of the LSTM; the tanh layers have twice that")
     dropout: float = setting(0.15, "dropout rate", below=1)
+    second_stage: bool = setting(False, "train the second stage of --cpr even without the feature")
+    second_epochs: int = setting(6, "passes of that stage")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -145,6 +148,26 @@ class WorldsSettings(_ComposedSettings):
     @property
     def learned_width(self) -> int:
         return self.units
+
+
+@dataclasses.dataclass(frozen=True)
+class ProbabilitySettings(_SequenceSettings):
+    units: int = size(256, "width of the LSTM; the paper has 512")
+    dimensions: int = size(256, "dimensions of the space; the paper has 512")
+    dropout: float = setting(0.0, "dropout rate on word vectors", below=1)
+    steps: int = setting(500, "steps in an epoch over a graph, without sentences", at_least=1)
+    ancestor_share: float = setting(0.05, "share of the phrases' loss for ancestor pairs", below=1)
+    pair_batch_size: int = setting(
+        256, "sentence pairs, or rows of pair files, in a step", at_least=1
+    )
+    sentence_share: float = setting(0.75, "share of the loss for sentence pairs", below=1)
+    cross_fit: int = setting(0, "folds that give --cpr honest features for the training sentences")
+    scored_pairs: int = setting(100_000, "size of each dev and test sample of a graph", at_least=1)
+
+
+@dataclasses.dataclass(frozen=True)
+class BoxSettings(ProbabilitySettings):
+    temperature: float = setting(0.03, "how soft a box's sides are", at_least=1e-6, shape=True)
 
 
 @dataclasses.dataclass(frozen=True)

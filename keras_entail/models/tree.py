@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_entail.layers.cells import CELLS, SumCell, WorldsCell
+from keras_entail.layers.cells import CELLS, SumCell, TreeRNNCell, WorldsCell
 from keras_entail.layers.comparison import Comparison
 from keras_entail.layers.masked_pooling import MaskedPooling
 from keras_entail.layers.stack_rows import StackRows
@@ -45,7 +45,24 @@ def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> ker
         features = compare(premise, hypothesis)
         if blueprint.pretrained:
             blocks.start_with_differences(compare.kernel)
-    return blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
+    network = blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
+    if blueprint.pretrained and isinstance(composer, TreeRNNCell):
+        _start_as_a_sum(network, composer)
+    return network
+
+
+def _start_as_a_sum(network: keras.Model, cell: TreeRNNCell) -> None:
+    """Starts small words on nearly `[I; I]`, as the authors' code did, with faint tensors.
+
+    Near a mean, as the cell starts by itself, the deep words of a long sentence hardly count.
+    """
+    identities = np.tile(np.eye(cell.units), (2, 1))
+    cell.kernel.assign(0.8 * identities + 0.2 * cell.kernel.numpy())
+    projection = network.get_layer("projection").kernel
+    projection.assign(0.3 * projection)
+    for weight in network.weights:
+        if weight.name == "tensor":
+            weight.assign(0.1 * weight)
 
 
 def build_worlds(blueprint: blocks.Blueprint, settings: WorldsSettings) -> keras.Model:

@@ -1,5 +1,6 @@
 """The layout of a run folder, and reading a finished one."""
 
+import hashlib
 import json
 import zipfile
 from pathlib import Path
@@ -9,7 +10,6 @@ from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 
 if TYPE_CHECKING:
-    from keras_entail.models.classifier import Classifier
     from keras_entail.models.parser import Parser
 
 FORMAT_VERSION = 1
@@ -18,8 +18,11 @@ CONFIG = "config.json"  # written last: a folder that has it is finished
 MODEL = "model.keras"
 METRICS = "metrics.json"
 REPORT = "report.html"
+CROSS_FIT = "cross_fit.npy"
 LOGS = "logs"
 CHECKPOINT = "checkpoint"
+
+CLASSIFIER, PROBABILITY_MODEL = "classifier", "probability model"
 
 _BUILT_IN_PARSER = Path(__file__).with_name("presets") / "parser"
 
@@ -46,17 +49,26 @@ def read_config(run: PathLike) -> dict[str, Any]:
     return config
 
 
-def read_classifier_config(run: PathLike) -> dict[str, Any]:
+def read_model_config(run: PathLike, kind: str | None = None) -> dict[str, Any]:
+    """As `read_config`, for a run that holds a `kind` of model; by default any but a parser."""
     config = read_config(run)
+    held = config.get("kind", CLASSIFIER)
     if config.get("model") == "parser":
         raise InputError(f"{run}: holds a parser, not an entailment model; give it to --parser")
+    if kind not in (None, held):
+        raise InputError(f"{run}: holds a {held}, where a {kind} is needed")
     return config
 
 
-def read_model(run: PathLike) -> "Classifier":
-    """Loads a finished run's classifier."""
-    read_classifier_config(run)
-    return _load(run, "Classifier")
+def read_model(run: PathLike, kind: str | None = None) -> Any:
+    """Loads a finished run's `Classifier` or `ProbabilityModel`."""
+    held = read_model_config(run, kind).get("kind")
+    return _load(run, "ProbabilityModel" if held == PROBABILITY_MODEL else "Classifier")
+
+
+def model_digest(run: PathLike) -> str:
+    with (Path(run) / MODEL).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_parser(run: PathLike | None = None) -> "Parser":

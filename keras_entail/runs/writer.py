@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import keras_entail
+from keras_entail.atomic import replacing, write_text
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs import folder
 
 _JOB = "job.json"
-_RESULTS = (folder.MODEL, folder.METRICS, folder.REPORT, folder.CONFIG)
+_RESULTS = (folder.MODEL, folder.METRICS, folder.REPORT, folder.CROSS_FIT, folder.CONFIG)
 
 
 def check_destination(out: PathLike, *, overwrite: bool) -> None:
@@ -41,19 +42,6 @@ def check_destination(out: PathLike, *, overwrite: bool) -> None:
 
 def _visible(path: Path) -> Iterator[Path]:
     return (entry for entry in path.iterdir() if not entry.name.startswith("."))
-
-
-@contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a temporary path, which takes the place of `path` once it is whole and on disk."""
-    temporary = path.with_name(f".partial-{path.name}")
-    try:
-        yield temporary
-        with temporary.open("rb") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 class RunWriter:
@@ -121,7 +109,10 @@ class RunWriter:
         write_text(self.checkpoint / folder.CONFIG, _json(config))
         (self.path / folder.CONFIG).unlink(missing_ok=True)
         for name in _RESULTS:
-            (self.checkpoint / name).replace(self.path / name)
+            if (self.checkpoint / name).exists():
+                (self.checkpoint / name).replace(self.path / name)
+            else:
+                (self.path / name).unlink(missing_ok=True)
         shutil.rmtree(self.checkpoint)
 
 
@@ -135,11 +126,6 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
 
 def _json(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
-
-
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _versions() -> dict[str, str]:

@@ -3,7 +3,9 @@
 import collections
 import dataclasses
 import hashlib
+import itertools
 import logging
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
@@ -34,6 +36,14 @@ class Vocabulary:
     vectors: np.ndarray
     pretrained: bool = False
     coverage: float | None = None
+
+    def without(self, words: Set[str]) -> "Vocabulary":
+        kept = [word not in words for word in self.words]
+        return dataclasses.replace(
+            self,
+            words=tuple(itertools.compress(self.words, kept)),
+            vectors=self.vectors[[True] * FIRST_WORD_ID + kept],
+        )
 
     def record(self) -> dict[str, Any]:
         """What a run's `config.json` says of it."""

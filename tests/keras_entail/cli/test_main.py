@@ -53,7 +53,8 @@ def test_evaluate_counts_unusable_rows_as_wrong(trained, write, capsys):
     [
         (["predict", "nowhere", "a", "b"], "nowhere: no such run folder"),
         (["predict", "nowhere", "a"], "give either"),
-        (["evaluate", "nowhere", "--input", "none.csv"], "none.csv: cannot be read"),
+        (["predict", "nowhere", "--input", "none.csv"], "none.csv: cannot be read"),
+        (["evaluate", "nowhere", "--input", "none.csv"], "nowhere: no such run folder"),
     ],
 )
 def test_errors(argv, message, capsys):

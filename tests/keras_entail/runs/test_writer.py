@@ -1,7 +1,8 @@
 import pytest
 
 from keras_entail import InputError
-from keras_entail.runs.writer import RunWriter, check_destination, replacing
+from keras_entail.atomic import replacing
+from keras_entail.runs.writer import RunWriter, check_destination
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.keras", "logs/mine.txt"])

@@ -1,0 +1,84 @@
+"""Captions by image, and lists of images."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from keras_entail.data.columns import Columns
+from keras_entail.data.tables import Line, rows_in, starts_json
+from keras_entail.errors import InputError
+from keras_entail.files import PathLike, TextFile
+
+# The table reader finds the id where a pair has its premise, and the caption as its hypothesis.
+_NAMES = {
+    "premise": ("image", "image_id", "image_name", "filename", "file_name", "captionID", "id"),
+    "hypothesis": ("caption", "comment", "sentence", "description", "text"),
+}
+_CAPTION_NUMBER = re.compile(r"#\w{1,4}$")
+
+
+def read_captions(file: PathLike | TextFile) -> Iterator[tuple[str, str]]:
+    """Yields `(image, caption)` from Flickr's token file, COCO's JSON, or a table.
+
+    A table has the image's id and then the caption, or names its columns (`image`, `caption`).
+    A caption's number, as in `123.jpg#4`, is no part of the id.
+    """
+    file = TextFile.at(file)
+    lines = (line for line in file.lines() if line[1].strip())
+    top = list(itertools.islice(lines, 30))
+    if not top:
+        raise InputError(f"{file}: is empty")
+    whole = itertools.chain(top, lines)
+    if starts_json(top[0][1]) and not _is_record(top[0][1]):
+        yield from _coco(file, "\n".join(text for _, text in whole))
+        return
+    columns = Columns(labelled=False, usual=_NAMES)
+    named = any(len(columns.find(re.split("[\t,;]", text))) == 2 for _, text in top)
+    if not named and not starts_json(top[0][1]):
+        columns = Columns.parse(["1", "2"], labelled=False)
+        if not re.search("[\t,;]", top[0][1]):
+            raise InputError(f"{file}:{top[0][0]}: expected an image's id, a tab and a caption")
+    for line, cells in rows_in(file, whole, columns):
+        if not (image := image_name(cells["premise"] or "")):
+            raise InputError(f"{file}:{line}: the caption has no image")
+        yield image, (cells["hypothesis"] or "").strip()
+
+
+def image_name(caption_id: str) -> str:
+    return " ".join(_CAPTION_NUMBER.sub("", caption_id.strip()).split())
+
+
+def _is_record(line: str) -> bool:
+    """Whether a file's first line is a whole row of JSON Lines, and not COCO's one object."""
+    return line.rstrip().endswith("}") and '"annotations"' not in line
+
+
+def _coco(file: TextFile, text: str) -> Iterator[tuple[str, str]]:
+    try:
+        content: Any = json.loads(text)
+        names = {i["id"]: i.get("file_name", i["id"]) for i in content.get("images", ())}
+        rows = [
+            (names.get(a["image_id"], a["image_id"]), a["caption"]) for a in content["annotations"]
+        ]
+        yield from [(image_name(str(image)), caption.strip()) for image, caption in rows]
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file}:{error.lineno}: is not JSON: {error.msg}") from error
+    except (KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{file}: expected COCO's 'annotations', each with an 'image_id' and a 'caption' "
+            f"({error!r:.80})"
+        ) from error
+
+
+def read_images(file: PathLike | TextFile) -> set[str]:
+    """Returns the images in a list of one a line, or in a file of pairs with a `captionID`."""
+    file = TextFile.at(file)
+    lines: list[Line] = [line for line in file.lines() if line[1].strip()]
+    if not lines:
+        raise InputError(f"{file}: is empty")
+    if starts_json(lines[0][1]) or "captionid" in lines[0][1].lower():
+        columns = Columns.parse(["captionID", "sentence1"], labelled=False)
+        return {image_name(row["premise"] or "") for _, row in rows_in(file, iter(lines), columns)}
+    return {image_name(text) for _, text in lines}

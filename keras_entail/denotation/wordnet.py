@@ -1,0 +1,103 @@
+"""Hypernyms and clothing from WordNet's noun files."""
+
+import functools
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from keras_entail.files import TextFile
+
+FILES = ("index.noun", "data.noun")
+
+# WordNet's lexicographer files for what can be seen: the top nouns, animals, artifacts, food,
+# natural objects, people and plants. A place's or body part's hypernyms say little.
+_THINGS, _PLACES = {3, 5, 6, 13, 17, 18, 20}, {8, 15}
+_SENSES_TRIED = 3
+_TOO_GENERAL = {
+    *("entity", "object", "whole", "unit", "thing", "artifact", "organism", "matter", "substance"),
+    *("structure", "construction", "part", "piece", "covering", "material", "stuff", "being"),
+    *("device", "equipment", "container", "creation", "garment", "surface", "area", "way"),
+    *("craft", "ware", "barrier", "block", "opening", "ground"),
+}
+_WORN = {"clothing", "footwear", "spectacles", "helmet"}
+# Where captions do not mean WordNet's first senses, or it has no such word.
+_CLOTHING = {"top", "hoodie", "tshirt", "gear", "scrubs", "short", "pant", "tie", "outfit"}
+_CLOTHING |= {"glove", "jean", "jacket", "bikini", "jersey"}
+_HYPERNYMS = {
+    **dict.fromkeys(("man", "woman"), "adult"),
+    **dict.fromkeys(("boy", "girl", "kid", "baby", "toddler"), "child"),
+    **dict.fromkeys(("adult", "child", "male", "female", "teenager", "teen", "youth"), "person"),
+    **dict.fromkeys(("guy", "gentleman"), "man"),
+    **dict.fromkeys(_CLOTHING - {"top", "gear"}, "clothing"),
+    **dict.fromkeys(("motorcycle", "bicycle", "motorbike"), "bike"),
+    **{"crowd": "group", "sidewalk": "", "street": "", "glasses": "", "blue": ""},
+}
+
+
+class _Synset(NamedTuple):
+    category: int
+    words: tuple[str, ...]
+    parents: tuple[str, ...]
+
+
+class WordNet:
+    """The nouns in a folder that has `index.noun` and `data.noun`."""
+
+    def __init__(self, folder: Path) -> None:
+        index, data = (_entries(folder / name) for name in FILES)
+        self._senses = {fields[0]: fields[-int(fields[2]) :] for fields in index}
+        self._synsets = {fields[0]: _synset(fields) for fields in data}
+        self.is_clothing = functools.cache(self._is_clothing)
+
+    def _sense(self, noun: str) -> str | None:
+        """Returns the first of a noun's common senses that can be seen."""
+        senses = self._senses.get(noun, [])[:_SENSES_TRIED]
+        return next((s for s in senses if self._synsets[s].category in _THINGS | _PLACES), None)
+
+    def _upwards(self, sense: str | None) -> list[str]:
+        """Returns a synset and all above it, nearest first."""
+        found = [sense] if sense else []
+        for synset in found:
+            found += [parent for parent in self._synsets[synset].parents if parent not in found]
+        return found
+
+    def _is_clothing(self, noun: str) -> bool:
+        above = self._upwards(self._sense(noun))
+        return noun in _CLOTHING or any(self._synsets[s].words[0] in _WORN for s in above)
+
+    def hypernym(self, noun: str, common: Mapping[str, int]) -> str | None:
+        """Returns the nearest more general word among the `common` ones, which come with counts.
+
+        A more common synonym counts as more general, so that "individual" gives "person".
+        """
+        if noun in _HYPERNYMS:
+            return _HYPERNYMS[noun] or None
+        for height, sense in enumerate(self._upwards(self._sense(noun))):
+            synset = self._synsets[sense]
+            if synset.category in _PLACES:
+                break
+            if height and synset.words[0] in _TOO_GENERAL:
+                continue
+            if height and synset.words[0] == "musical_instrument":
+                return "instrument"
+            if height and synset.words[0] == "person":
+                return "adult"  # as in the official graph, where a worker or a singer is one
+            names = [w for w in synset.words if w in common and self._sense(w) == sense]
+            if best := max(names, key=common.__getitem__, default=None):
+                if best != noun:
+                    return best
+            elif height and synset.words[0] in ("clothing", "animal"):
+                return synset.words[0]
+        return None
+
+
+def _entries(path: Path) -> Iterator[list[str]]:
+    """Yields each line's fields up to its gloss. The licence's lines start with spaces."""
+    lines = (line for _, line in TextFile(path).lines() if not line.startswith(" "))
+    return (line.partition("|")[0].split() for line in lines)
+
+
+def _synset(fields: list[str]) -> _Synset:
+    end = 4 + 2 * int(fields[3], 16)
+    parents = [fields[i + 1] for i in range(end + 1, len(fields), 4) if fields[i] == "@"]
+    return _Synset(int(fields[1]), tuple(w.lower() for w in fields[4:end:2]), tuple(parents))

@@ -1,0 +1,47 @@
+"""What a run folder's `model.keras` holds: a preprocessor and a network, strings in."""
+
+from typing import Any, Self
+
+import keras
+import tensorflow as tf
+
+from keras_entail.data.pipelines import pad_features
+
+
+class PairModel(keras.Model):
+    """Runs `network` on what `preprocessor` makes of the strings. Subclasses name the answers."""
+
+    def __init__(
+        self, preprocessor: keras.layers.Layer, network: keras.Model, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.supports_jit = False
+        self._convert_input_args = False
+        self._allow_non_tensor_positional_args = True
+        self.preprocessor = preprocessor
+        self.network = network
+        self.built = True
+
+    def answers(self, outputs: Any, valid: tf.Tensor) -> dict[str, tf.Tensor]:
+        """Turns the network's outputs into the model's."""
+        raise NotImplementedError
+
+    def call(self, inputs: Any, training: bool = False) -> dict[str, tf.Tensor]:
+        features, valid = self.preprocessor.encode(inputs)
+        outputs = self.network(pad_features(features), training=training)
+        return {**self.answers(outputs, valid), "valid": valid}
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "preprocessor": keras.saving.serialize_keras_object(self.preprocessor),
+            "network": keras.saving.serialize_keras_object(self.network),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        parts = {
+            name: keras.saving.deserialize_keras_object(config[name], custom_objects)
+            for name in ("preprocessor", "network")
+        }
+        return cls(**{**config, **parts})
