@@ -1,14 +1,14 @@
 """From captions to a graph."""
 
-import collections
 import contextlib
 import functools
 import gc
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from keras_entail.denotation import english, resources
 from keras_entail.denotation.graph import DenotationGraph
+from keras_entail.denotation.hypernyms import choose_hypernyms
 from keras_entail.denotation.lattice import Automaton, Lattice
 from keras_entail.denotation.mining import mine
 from keras_entail.errors import InputError
@@ -17,7 +17,6 @@ _LOG = logging.getLogger(__name__)
 
 FEW_CAPTIONS = 300
 _MOST_WORDS = 100
-_CAPTIONS_FOR_A_HYPERNYM = 2500  # it must be a head noun once in so many
 
 
 def build_graph(
@@ -40,10 +39,9 @@ def build_graph(
     _LOG.info("Parsing %s captions", f"{len(usable):,}")
     with _without_collection():
         lattices, lemmas = english.reduce_captions([text for _, text in usable], workers)
-    heads = collections.Counter(each.words[i] for each in lattices for i in each.nouns)
-    common = {noun: n for noun, n in heads.items() if n * _CAPTIONS_FOR_A_HYPERNYM >= len(usable)}
-    hypernym = functools.partial(english.open_wordnet(nouns).hypernym, common=common)
-    graph = from_lattices([image for image, _ in usable], lattices, hypernym, min_images)
+    images = [image for image, _ in usable]
+    hypernyms = choose_hypernyms(images, lattices, english.open_wordnet(nouns))
+    graph = from_lattices(images, lattices, hypernyms, min_images)
     graph.lemmas = lemmas
     return graph
 
@@ -51,7 +49,7 @@ def build_graph(
 def from_lattices(
     images: Sequence[str],
     lattices: Sequence[Lattice],
-    hypernym: Callable[[str], str | None],
+    hypernyms: Mapping[str, Sequence[str]],
     min_images: int | None = None,
 ) -> DenotationGraph:
     """Builds the graph from each caption's image and lattice."""
@@ -63,8 +61,8 @@ def from_lattices(
     @functools.cache
     def ladder(noun: str) -> tuple[str, ...]:
         words = [noun]
-        while (above := hypernym(words[-1])) and above not in words:
-            words.append(above)
+        for word in words:
+            words += [above for above in hypernyms.get(word, ()) if above not in words]
         return tuple(words)
 
     numbers = {image: number for number, image in enumerate(dict.fromkeys(images))}
@@ -73,9 +71,8 @@ def from_lattices(
     )
     _LOG.info("Deriving the phrases of %s images", f"{len(numbers):,}")
     with _without_collection():
-        graph = mine(
-            [Automaton(each, n, ladder) for n, each in by_image], list(numbers), min_images
-        )
+        automata = [Automaton(lattice, number, ladder) for number, lattice in by_image]
+        graph = mine(automata, list(numbers), min_images, hypernyms)
     if not len(graph):
         raise InputError(f"no phrase describes {min_images} or more of the {len(numbers)} images")
     return graph

@@ -11,13 +11,11 @@ def demo_graph(scenes: int = 2000, seed: int = 0) -> DenotationGraph:
     """Returns the graph of generated scenes with five captions each. It needs no extra."""
     rows = [(s.name, caption) for s in demo_scenes(scenes, seed) for caption in s.captions]
     lattices = [reduce_caption(_parse(caption), lambda _: False) for _, caption in rows]
-    graph = from_lattices([name for name, _ in rows], lattices, _hypernym)
+    nouns = {noun for _, caption in rows for noun in generalisations(caption.agent)}
+    hypernyms = {noun: generalisations(noun)[1:2] for noun in nouns}
+    graph = from_lattices([name for name, _ in rows], lattices, hypernyms)
     graph.generated = True
     return graph
-
-
-def _hypernym(noun: str) -> str | None:
-    return next(iter(generalisations(noun)[1:]), None)
 
 
 def _parse(caption: Description) -> list[Token]:

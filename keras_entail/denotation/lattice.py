@@ -59,7 +59,7 @@ class Automaton:
     Args:
         lattice: The caption.
         image: Its image's number.
-        ladder: Gives a noun and its hypernyms, from specific to general.
+        ladder: Gives a noun and all its hypernyms.
     """
 
     __slots__ = ("lattice", "starts")

@@ -7,7 +7,7 @@ grow a word at a time over all captions at once, and stop when too few images ar
 import array
 import collections
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -16,13 +16,16 @@ from tqdm import tqdm
 from keras_entail.denotation.graph import DenotationGraph, Edges, incidence
 from keras_entail.denotation.lattice import Automaton, State
 
+Hypernyms = Mapping[str, Sequence[str]]
 _Found = tuple[tuple[str, ...], list[State]]
 
 _FACTS_AT_ONCE = 2_000_000
 _SEVERAL_CAPTIONS = 10
 
 
-def mine(automata: Sequence[Automaton], images: Sequence[str], least: int) -> DenotationGraph:
+def mine(
+    automata: Sequence[Automaton], images: Sequence[str], least: int, hypernyms: Hypernyms
+) -> DenotationGraph:
     """Returns the phrases of at least `least` images. `automata` are in the order of `images`."""
     phrases: list[str] = []
     witnesses: list[tuple[Automaton, ...]] = []
@@ -39,7 +42,7 @@ def mine(automata: Sequence[Automaton], images: Sequence[str], least: int) -> De
             asked = (0, len(states) // 2, -1) if len(own) >= _SEVERAL_CAPTIONS else (0,)
             witnesses.append(tuple(states[i].owner for i in asked))
     matrix = incidence(members, ends, len(images))
-    edges = _edges(phrases, witnesses)
+    edges = _edges(phrases, witnesses, hypernyms)
     # Parses differ, so some images of a phrase may not have reached what it reduces to. If most
     # have, the rest follow. If most have not, it was the witness's parse that was odd.
     edges = edges.select(2 * _shared(matrix, edges) >= np.diff(matrix.indptr)[edges.specific])
@@ -62,7 +65,9 @@ def _grow(prefix: tuple[str, ...], candidates: Sequence[State], least: int) -> I
         yield from _grow(words, list(dict.fromkeys(onward)), least)
 
 
-def _edges(phrases: Sequence[str], witnesses: Sequence[tuple[Automaton, ...]]) -> Edges:
+def _edges(
+    phrases: Sequence[str], witnesses: Sequence[tuple[Automaton, ...]], hypernyms: Hypernyms
+) -> Edges:
     """Applies each rule once to each phrase, as some of its captions parse it."""
     numbers = {phrase: number for number, phrase in enumerate(phrases)}
     names: dict[str, int] = {}
@@ -74,8 +79,7 @@ def _edges(phrases: Sequence[str], witnesses: Sequence[tuple[Automaton, ...]]) -
             path = automaton.path(words) or ()
             results.update(automaton.lattice.reductions(words, [s.position for s in path]))
             for i, state in enumerate(path):
-                if words[i] != state.choices[-1]:
-                    above = state.choices[state.choices.index(words[i]) + 1]
+                for above in hypernyms.get(words[i], ()) if len(state.choices) > 1 else ():
                     results[" ".join([*words[:i], above, *words[i + 1 :]])] = "NPHEAD"
         for result, rule in results.items():
             if result in numbers:

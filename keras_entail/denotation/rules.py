@@ -33,6 +33,7 @@ _QUANTITIES = {
     *("group", "couple", "pair", "crowd", "bunch", "lot", "team", "number", "line", "row", "pile"),
     *("piece", "set", "herd", "flock", "pack", "trio", "band", "stack", "sort", "kind", "type"),
 }
+_ATTEMPTS = {"try", "attempt", "begin", "start", "appear", "seem"}  # to do what is pictured
 _COLOURS = {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red"}
 _COLOURS |= {"white", "yellow"}
 _IDIOMS = {"hot dog", "ice cream", "teddy bear", "sea lion", "rocking horse", "guinea pig"}
@@ -153,12 +154,14 @@ class _Caption:
         if rule and head != index and self.forms[index] not in ("no", "each"):
             yield Span(start, end, "WEAR" if self.forms[index] == "wear" else rule)
         if self.forms[index] == "of" and self.forms[head] in _QUANTITIES:
-            yield Span(self.extent[head][0], self.place[index + 1], "ofY")
+            yield Span(self.extent[head][0], self.place[index + 1], "Xof")
         if token.relation == "conj" and head < index:
             joints = [self.place[c] for c in self._below(head, "cc") if head < c < index]
             yield Span(min([start, *joints]), end, "CONJ")
-        # "sit and read" and "sit reading" give "read"; "cat or dog" gives "dog".
-        shares_subject = token.relation in ("advcl", "xcomp") and token.text.endswith("ing")
+        # "sit and read", "sit reading" and "try to read" give "read"; "cat or dog" gives "dog".
+        shares_subject = token.relation in ("advcl", "xcomp") and (
+            token.text.endswith("ing") or self.forms[head] in _ATTEMPTS
+        )
         if (token.relation == "conj" or shares_subject) and head < index:
             if self.tokens[head].part_of_speech in _VERBS:
                 if token.part_of_speech in _VERBS and not self._below(index, *_SUBJECTS):

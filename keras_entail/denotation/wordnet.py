@@ -21,7 +21,7 @@ _TOO_GENERAL = {
 }
 _WORN = {"clothing", "footwear", "spectacles", "helmet"}
 # Where captions do not mean WordNet's first senses, or it has no such word.
-_CLOTHING = {"top", "hoodie", "tshirt", "gear", "scrubs", "short", "pant", "tie", "outfit"}
+_CLOTHING = {"top", "hoodie", "tshirt", "gear", "scrubs", "short", "pants", "tie", "outfit"}
 _CLOTHING |= {"glove", "jean", "jacket", "bikini", "jersey"}
 _HYPERNYMS = {
     **dict.fromkeys(("man", "woman"), "adult"),
@@ -49,9 +49,12 @@ class WordNet:
         self._synsets = {fields[0]: _synset(fields) for fields in data}
         self.is_clothing = functools.cache(self._is_clothing)
 
+    def _common_senses(self, noun: str) -> list[str]:
+        return self._senses.get(noun, [])[:_SENSES_TRIED]
+
     def _sense(self, noun: str) -> str | None:
         """Returns the first of a noun's common senses that can be seen."""
-        senses = self._senses.get(noun, [])[:_SENSES_TRIED]
+        senses = self._common_senses(noun)
         return next((s for s in senses if self._synsets[s].category in _THINGS | _PLACES), None)
 
     def _upwards(self, sense: str | None) -> list[str]:
@@ -64,6 +67,22 @@ class WordNet:
     def _is_clothing(self, noun: str) -> bool:
         above = self._upwards(self._sense(noun))
         return noun in _CLOTHING or any(self._synsets[s].words[0] in _WORN for s in above)
+
+    def more_general(self, noun: str) -> tuple[set[str], set[str]]:
+        """Returns a noun's synonyms and hypernyms, where both words have a common sense."""
+        own = self._common_senses(noun)
+        above = {synset for sense in own for synset in self._upwards(sense)[1:]}
+        synonyms, hypernyms = (
+            {
+                word
+                for synset in synsets
+                for word in self._synsets[synset].words
+                if synset in self._common_senses(word)
+            }
+            - {noun}
+            for synsets in (own, above)
+        )
+        return synonyms, hypernyms - synonyms
 
     def hypernym(self, noun: str, common: Mapping[str, int]) -> str | None:
         """Returns the nearest more general word among the `common` ones, which come with counts.

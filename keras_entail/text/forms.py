@@ -13,7 +13,8 @@ _MANY = ("four", "five", "six", "seven", "eight", "nine", "ten", "several", "man
 FIXED_FORMS = {
     **dict.fromkeys(_DROPPED, ""),
     **dict.fromkeys((*_MANY, "multiple", "numerous", *map(str, range(4, 21))), "some"),
-    **{"2": "two", "3": "three", "n't": "not", "people": "person", "glasses": "glasses"},
+    **{"2": "two", "3": "three", "n't": "not", "people": "person"},
+    **{"glasses": "glasses", "pants": "pants", "pant": "pants"},
 }
 _IRREGULAR = {
     **{"men": "man", "women": "woman", "children": "child", "feet": "foot", "teeth": "tooth"},

@@ -8,6 +8,8 @@ import pytest
 
 from keras_entail.denotation import read_graph, resources
 from keras_entail.denotation.english import open_wordnet
+from keras_entail.denotation.hypernyms import choose_hypernyms
+from keras_entail.denotation.lattice import Lattice
 from keras_entail.downloads import Download
 from trainers import graph as command
 
@@ -50,6 +52,14 @@ def test_wordnet(english):
         wordnet.hypernym(noun, common) for noun in ("terrier", "truck", "someone", "person", "zorb")
     ]
     assert above == ["dog", "vehicle", "person", None, None]
+
+
+def test_other_captions_of_an_image_settle_a_noun_s_sense(english):
+    nouns = {0: ("bat", "club"), 1: ("bat", "club"), 2: ("club", "association")}
+    rows = [(str(n), noun) for n in range(20) for noun in nouns.get(n, ("sky",))]
+    lattices = [Lattice((noun,), (0,), (), ()) for _, noun in rows]
+    chosen = choose_hypernyms([image for image, _ in rows], lattices, open_wordnet(english[1]))
+    assert (chosen["bat"], chosen["club"]) == (["animal", "club"], [])
 
 
 def test_what_is_missing_is_named_with_the_command_that_gets_it(write, mirror, monkeypatch, capsys):

@@ -11,7 +11,7 @@ from keras_entail.denotation.building import from_lattices
 from keras_entail.denotation.lattice import Lattice, Span
 from keras_entail.denotation.rules import Token, reduce_caption
 
-HYPERNYMS = {"girl": "child", "child": "person", "hat": "clothing", "dog": "animal"}
+HYPERNYMS = {"girl": ["child"], "child": ["person"], "hat": ["clothing"], "dog": ["animal"]}
 PARTS = {"N": "NOUN", "V": "VERB", "X": "X"}
 
 
@@ -23,7 +23,7 @@ def graph_of(parse):
         tokens.append(
             Token(text.split("=")[0], text.split("=")[-1], PARTS[part], relation, int(head))
         )
-    return from_lattices(["image"], [reduce_caption(tokens, {"hat"}.__contains__)], HYPERNYMS.get)
+    return from_lattices(["image"], [reduce_caption(tokens, {"hat"}.__contains__)], HYPERNYMS)
 
 
 CASES = {
@@ -135,7 +135,7 @@ def test_mining_finds_what_listing_finds(captions, least):
     for image, caption in captions:
         for phrase in listed(caption):
             expected.setdefault(phrase, set()).add(image)
-    graph = from_lattices(*zip(*captions, strict=True), {"a": "b"}.get, least)
+    graph = from_lattices(*zip(*captions, strict=True), {"a": ["b"]}, least)
     assert sorted(graph.phrases) == sorted(
         p for p, images in expected.items() if len(images) >= least
     )
@@ -149,4 +149,4 @@ def test_a_long_caption_of_two_images_gives_only_its_shortest_phrases(monkeypatc
     monkeypatch.setattr(lattice, "MOST_PHRASES", 500)
     skips = tuple(Span(i, i + 1, "NPMOD") for i in range(30))
     caption = Lattice(tuple(f"w{i}" for i in range(31)), (), skips, (Span(0, 31, "SENT"),))
-    assert len(from_lattices("xy", [caption] * 2, {}.get, 2)) == 1 + 30 + 30 * 29 // 2
+    assert len(from_lattices("xy", [caption] * 2, {}, 2)) == 1 + 30 + 30 * 29 // 2
