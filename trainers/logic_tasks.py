@@ -19,7 +19,7 @@ def _task(
     own: Mapping[str, Mapping[str, Any]],
 ) -> Task:
     """`trees` are the settings of all tree models but `tree-worlds`; `own` go on top, by model."""
-    shared = {"comparison_units": 75, "match": False, "pool": False, "tensor_rate": 1, **trees}
+    shared = {"comparison_units": 75, "match": False, "pool": False, **trees}
     defaults = {tree: {**_ALL, **shared, **own.get(tree, {})} for tree in _TREES}
     defaults["tree-worlds"] = {**_ALL, "learning_rate": 0.02, **own["tree-worlds"]}
     return Task(name, summary, labels=RELATIONS, model=model, defaults=defaults)
@@ -31,7 +31,10 @@ _TASKS = (
         "Infer how the terms of a random world relate from half of the pairs.",
         "tree-rntn",
         {"units": 15, "l2": 1e-3, "epochs": 80, "batch_size": 64, "learning_rate": 0.02},
-        {"tree-worlds": {"worlds": 32, "epochs": 60, "batch_size": 64}},
+        {
+            "tree-rnn": {"l2": 5e-4, "epochs": 200, "learning_rate": 0.04},
+            "tree-worlds": {"worlds": 32, "epochs": 60, "batch_size": 64},
+        },
     ),
     _task(
         "propositions",
@@ -46,7 +49,7 @@ _TASKS = (
             "soap": True,
         },
         {
-            "tree-rntn": {"units": 25, "epochs": 80, "learning_rate": 0.01},
+            "tree-rntn": {"units": 32, "epochs": 70, "tensor_l2": 3e-3},
             "tree-worlds": {"epochs": 6, "weight_decay": 0.01},
         },
     ),

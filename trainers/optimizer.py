@@ -10,22 +10,20 @@ from trainers.soap import Soap
 _WARM_UP_SHARE = 0.05
 
 
-class _SlowTensors(keras.optimizers.Optimizer):
-    """Adam moves every weight alike, and a tensor has thousands of them behind each output."""
-
-    tensor_rate = 1.0
+class _OwnRates(keras.optimizers.Optimizer):
+    """Heeds `blocks.scale_learning_rate`."""
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
-        if self._trainable_variables[self._get_variable_index(variable)].name == "tensor":
-            learning_rate = learning_rate * self.tensor_rate
-        super().update_step(gradient, variable, learning_rate)
+        weight = self._trainable_variables[self._get_variable_index(variable)]
+        factor = getattr(weight, "learning_rate_factor", 1)
+        super().update_step(gradient, variable, learning_rate * factor)
 
 
-class _Adam(_SlowTensors, keras.optimizers.Adam):
+class _Adam(_OwnRates, keras.optimizers.Adam):
     pass
 
 
-class _Soap(_SlowTensors, Soap):
+class _Soap(_OwnRates, Soap):
     pass
 
 
@@ -47,7 +45,6 @@ def make_optimizer(
         global_clipnorm=settings.clip_norm or None,
         name="optimizer",
     )
-    optimizer.tensor_rate = settings.tensor_rate
     optimizer.exclude_from_weight_decay([v for v in model.trainable_variables if v.ndim < 2])
     optimizer.build(model.trainable_variables)
     return optimizer

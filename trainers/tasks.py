@@ -47,7 +47,7 @@ SNLI = Task(
     builder="SnliParsed",
     labels=ENTAILMENT_LABELS,
 )
-_SMALL_CORPUS = {"epochs": 15, "batch_size": 32, "patience": 15}
+_SMALL_CORPUS = {"epochs": 10, "batch_size": 32, "patience": 10}
 SICK = Task(
     "sick",
     "Train and test on SICK. Without --data or --train, the full release is downloaded; "

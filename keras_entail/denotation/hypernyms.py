@@ -15,8 +15,8 @@ def choose_hypernyms(
 ) -> dict[str, list[str]]:
     """Returns the words that each head noun can be replaced by.
 
-    One is its nearest common hypernym in its usual sense. The others, in any common sense, are those
-    that other captions of its images use far more often than by chance (after Young et al. 2014).
+    One is its nearest common hypernym in its usual sense. The others, in any common sense, are
+    those that other captions of its images use far more often than by chance (Young et al. 2014).
     """
     captions = collections.defaultdict(list)
     for image, lattice in zip(images, lattices, strict=True):

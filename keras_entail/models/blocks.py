@@ -95,6 +95,12 @@ def start_with_differences(kernel: keras.Variable) -> None:
     kernel.assign(np.concatenate([first, -first]))
 
 
+def scale_learning_rate(weights: Sequence[keras.Variable], factor: float) -> None:
+    """Marks weights for the trainers' optimiser. The mark is not saved with a model."""
+    for weight in weights:
+        weight.learning_rate_factor = factor
+
+
 def classifier(
     inputs: Mapping[str, keras.KerasTensor],
     features: keras.KerasTensor,

@@ -59,13 +59,13 @@ def _builder(name: str) -> Any:
     return pkgutil.resolve_name(f"keras_entail.models.{name}")
 
 
-def _tree(summary: str, cell: str, tensor_rate: float = 1.0, **settings: Any) -> ModelSpec:
-    tree = TreeSettings(word_dropout=0.1, dropout=0.1, **settings)
-    training = TrainingSettings(epochs=4, clip_norm=1.0, tensor_rate=tensor_rate)
+def _tree(summary: str, cell: str, **settings: Any) -> ModelSpec:
+    tree = TreeSettings(**settings)
+    training = TrainingSettings(epochs=9, clip_norm=1.0)
     return ModelSpec(summary, "tree:build", tree, training, cell)
 
 
-_WIDE = {"comparison_units": 256, "match": True, "pool": True}
+_WIDE = {"comparison_units": 256, "match": True, "pool": True, "word_dropout": 0.1, "dropout": 0.1}
 
 MODELS = {
     "bag": ModelSpec(
@@ -89,7 +89,7 @@ MODELS = {
     ),
     "sum": _tree("the sum of the words: the paper's baseline", "sum", units=50),
     "tree-rnn": _tree("the paper's TreeRNN", "rnn", units=30),
-    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", tensor_rate=0.05, units=50),
+    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", units=50),
     "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=150, **_WIDE),
     "tree-gated": _tree("a gated tree cell", "gated", units=100, **_WIDE),
     "tree-worlds": ModelSpec(

@@ -65,7 +65,6 @@ class TrainingSettings(Settings):
     epochs: int = setting(8, "passes over the training rows, at most")
     batch_size: int = setting(128, "pairs in a step; of a graph, phrases", at_least=1)
     learning_rate: float = setting(2e-3, "the peak learning rate", at_least=1e-12)
-    tensor_rate: float = setting(1.0, "factor on the learning rate of tree-rntn's tensors")
     weight_decay: float = setting(0.05, "decoupled decay, on matrices only")
     clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
     patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
@@ -127,6 +126,7 @@ class _ComposedSettings(WordSettings):
 class TreeSettings(_ComposedSettings):
     units: int = size(50, "width of a node")
     cell_dropout: float = setting(0.0, "dropout rate inside the cell", below=1)
+    tensor_l2: float = setting(0.0, "if not 0, replaces l2 on the tensor of tree-rntn's cell")
     match: bool = setting(False, "also compare the roots' distance and product", shape=True)
     pool: bool = setting(False, "add each feature's maximum over all nodes to the root", shape=True)
 

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_entail.layers.cells import CELLS, SumCell, TreeRNNCell, WorldsCell
+from keras_entail.layers.cells import CELLS, SumCell, TreeRNNCell, TreeRNTNCell, WorldsCell
 from keras_entail.layers.comparison import Comparison
 from keras_entail.layers.masked_pooling import MaskedPooling
 from keras_entail.layers.stack_rows import StackRows
@@ -46,23 +46,31 @@ def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> ker
         if blueprint.pretrained:
             blocks.start_with_differences(compare.kernel)
     network = blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
+    if settings.tensor_l2 and isinstance(composer, TreeRNTNCell):
+        composer.tensor.regularizer = _l2(settings.tensor_l2)
     if blueprint.pretrained and isinstance(composer, TreeRNNCell):
         _start_as_a_sum(network, composer)
     return network
 
 
 def _start_as_a_sum(network: keras.Model, cell: TreeRNNCell) -> None:
-    """Starts small words on nearly `[I; I]`, as the authors' code did, with faint tensors.
+    """Starts small words on `[I; I]`, as the authors' code did, and lets them leave it slowly.
 
-    Near a mean, as the cell starts by itself, the deep words of a long sentence hardly count.
+    While the tanh is nearly linear, what two sentences share cancels in the comparison. Once it
+    saturates, a few thousand pairs cannot teach that again. The comparison makes up the scale.
     """
     identities = np.tile(np.eye(cell.units), (2, 1))
-    cell.kernel.assign(0.8 * identities + 0.2 * cell.kernel.numpy())
-    projection = network.get_layer("projection").kernel
-    projection.assign(0.3 * projection)
-    for weight in network.weights:
-        if weight.name == "tensor":
-            weight.assign(0.1 * weight)
+    cell.kernel.assign(identities + 0.06 * (cell.kernel.numpy() - identities / 2))
+    projection, comparison = map(network.get_layer, ("projection", "comparison"))
+    projection.kernel.assign(0.12 * projection.kernel)
+    comparison.kernel.assign(4 * comparison.kernel)
+    blocks.scale_learning_rate(projection.weights, 0.15)
+    blocks.scale_learning_rate(cell.weights, 0.1)
+    blocks.scale_learning_rate([comparison.kernel, comparison.bias], 3)
+    if comparison.use_tensor:  # Adam moves each weight alike, and these are thousands to an output
+        comparison.tensor.assign(0.1 * comparison.tensor)
+        blocks.scale_learning_rate([comparison.tensor], 0.1)
+        blocks.scale_learning_rate([cell.tensor], 0.02)
 
 
 def build_worlds(blueprint: blocks.Blueprint, settings: WorldsSettings) -> keras.Model:

@@ -55,11 +55,13 @@ def test_wordnet(english):
 
 
 def test_other_captions_of_an_image_settle_a_noun_s_sense(english):
-    nouns = {0: ("bat", "club"), 1: ("bat", "club"), 2: ("club", "association")}
+    nouns = {0: ("parade", "event"), 1: ("parade", "event")}
     rows = [(str(n), noun) for n in range(20) for noun in nouns.get(n, ("sky",))]
     lattices = [Lattice((noun,), (0,), (), ()) for _, noun in rows]
     chosen = choose_hypernyms([image for image, _ in rows], lattices, open_wordnet(english[1]))
-    assert (chosen["bat"], chosen["club"]) == (["animal", "club"], [])
+    alone = choose_hypernyms(list(map(str, range(len(rows)))), lattices, open_wordnet(english[1]))
+    assert "event" in chosen["parade"]
+    assert "event" not in alone["parade"]
 
 
 def test_what_is_missing_is_named_with_the_command_that_gets_it(write, mirror, monkeypatch, capsys):
