@@ -43,7 +43,13 @@ def read_captions(file: PathLike | TextFile) -> Iterator[tuple[str, str]]:
     for line, cells in rows_in(file, whole, columns):
         if not (image := image_name(cells["premise"] or "")):
             raise InputError(f"{file}:{line}: the caption has no image")
-        yield image, (cells["hypothesis"] or "").strip()
+        caption = " ".join((cells["hypothesis"] or "").split())
+        if columns.numbered and len(image.split()) > 2 and len(caption.split()) == 1:
+            raise InputError(
+                f"{file}:{line}: {image!r:.40} is more like a caption than an id; put the id "
+                "first, or name the columns image and caption"
+            )
+        yield image, caption
 
 
 def image_name(caption_id: str) -> str:

@@ -115,7 +115,10 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
 
 
 def _likeliest_separator(text: str) -> str:
-    return "\t" if "\t" in text else max(",;", key=lambda separator: len(_cells(text, separator)))
+    if "\t" in text:
+        return "\t"
+    # Of two that give as many cells, the later is more likely a sentence's punctuation.
+    return max(",;", key=lambda separator: (len(_cells(text, separator)), -text.find(separator)))
 
 
 def _is_logic_row(text: str, columns: Columns) -> bool:
@@ -127,7 +130,9 @@ def _is_logic_row(text: str, columns: Columns) -> bool:
 def _is_probability_row(text: str) -> bool:
     """Nor have Lai and Hockenmaier's: `x, P(x), y, P(y), P(x, y), P(x given y)`."""
     cells = _cells(text, _likeliest_separator(text))
-    return len(cells) >= 6 and all(_NUMBER.fullmatch(cells[i].strip()) for i in (1, 3, 4, 5))
+    return (
+        len(cells) >= 6 and sum(bool(_NUMBER.fullmatch(cells[i].strip())) for i in (1, 3, 4, 5)) > 2
+    )
 
 
 def _find_header(lines: Iterator[Line], columns: Columns) -> tuple[int, str, list[str]]:

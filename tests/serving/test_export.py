@@ -17,9 +17,11 @@ def test_each_export_gets_the_next_version(trained, tmp_path, capsys):
 
 
 def test_a_failed_export_publishes_nothing(trained, tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "serving.session.run_signature", lambda *_: {"probabilities": exporter.np.ones(3)}
-    )
+    def wrong(*arguments):
+        outputs = run_signature(*arguments)
+        return {**outputs, "probabilities": outputs["probabilities"] + 0.01}
+
+    monkeypatch.setattr("serving.session.run_signature", wrong)
     with pytest.raises(RuntimeError, match="the export gives"):
         exporter.export_model(trained("bag").model, tmp_path)
     assert not list(tmp_path.iterdir())

@@ -17,6 +17,7 @@ FILES = {
     "coco": json.dumps(COCO),
     "indented coco": json.dumps(COCO, indent=1),
     "csv": "\r\n".join(f"{image},{caption}" for image, caption in QUOTED),
+    "semicolons": '1.jpg;A "big" dog, running\n1.jpg;An\xa0image\n' + ";".join(QUOTED[2]),
     "header": "Captions\nn;Caption;Image\n" + "".join(f"0;{c};{i}\n" for i, c in QUOTED),
     "json lines": "\n".join(json.dumps({"image": i, "caption": c}) for i, c in ROWS),
 }
@@ -31,6 +32,7 @@ def test_formats(write, text):
     ("text", "message"),
     [
         ("A dog runs\n", "c:1: expected an image's id"),
+        ("A dog runs\t1.jpg\n", "c:1: 'A dog runs' is more like a caption"),
         ("1\tA dog\n2\n", "c:2: the row has 1 cells"),
         ("1\tA dog\n\tA cat\n", "c:2: the caption has no image"),
         ('{\n"annotations": [{"image_id": 1}]}', "expected COCO's"),

@@ -23,8 +23,8 @@ def test_the_authors_format_in_and_out(write, tmp_path):
 
 @pytest.mark.parametrize("value", ["1.5", "-0.1", "nan", "high", ""])
 def test_what_is_no_probability(write, value):
-    with pytest.raises(InputError, match=r"pairs:3: p_joint must be from 0 to 1"):
-        read_phrase_pairs(write("pairs", f"{ROWS}a\t0.1\tb\t0.1\t{value}\t0.5\n"))
+    with pytest.raises(InputError, match=r"pairs:1: p_joint must be from 0 to 1"):
+        read_phrase_pairs(write("pairs", f"a\t0.1\tb\t0.1\t{value}\t0.5\n{ROWS}"))
 
 
 def test_the_released_file(corpora):

@@ -145,9 +145,8 @@ def test_padded_nodes_are_masked_for_the_next_layer():
 def test_keras_s_own_export(tmp_path):
     model = own_model("rnn", False)
     model.export(tmp_path, verbose=False)
-    np.testing.assert_allclose(
-        tf.saved_model.load(tmp_path).serve(inputs(False)), model(inputs(False)), atol=1e-6
-    )
+    loaded = tf.saved_model.load(tmp_path)
+    np.testing.assert_allclose(loaded.serve(inputs(False)), model(inputs(False)), atol=1e-6)
 
 
 @pytest.mark.parametrize(
