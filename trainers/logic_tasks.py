@@ -49,7 +49,7 @@ _TASKS = (
             "soap": True,
         },
         {
-            "tree-rntn": {"units": 32, "epochs": 70, "tensor_l2": 3e-3},
+            "tree-rntn": {"units": 25, "epochs": 80, "learning_rate": 0.01},
             "tree-worlds": {"epochs": 6, "weight_decay": 0.01},
         },
     ),

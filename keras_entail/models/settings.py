@@ -126,7 +126,6 @@ class _ComposedSettings(WordSettings):
 class TreeSettings(_ComposedSettings):
     units: int = size(50, "width of a node")
     cell_dropout: float = setting(0.0, "dropout rate inside the cell", below=1)
-    tensor_l2: float = setting(0.0, "if not 0, replaces l2 on the tensor of tree-rntn's cell")
     match: bool = setting(False, "also compare the roots' distance and product", shape=True)
     pool: bool = setting(False, "add each feature's maximum over all nodes to the root", shape=True)
 

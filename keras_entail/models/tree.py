@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_entail.layers.cells import CELLS, SumCell, TreeRNNCell, TreeRNTNCell, WorldsCell
+from keras_entail.layers.cells import CELLS, SumCell, TreeRNNCell, WorldsCell
 from keras_entail.layers.comparison import Comparison
 from keras_entail.layers.masked_pooling import MaskedPooling
 from keras_entail.layers.stack_rows import StackRows
@@ -46,8 +46,6 @@ def build(blueprint: blocks.Blueprint, settings: TreeSettings, cell: str) -> ker
         if blueprint.pretrained:
             blocks.start_with_differences(compare.kernel)
     network = blocks.classifier(inputs, features, blueprint, name=f"tree_{cell}", **weights)
-    if settings.tensor_l2 and isinstance(composer, TreeRNTNCell):
-        composer.tensor.regularizer = _l2(settings.tensor_l2)
     if blueprint.pretrained and isinstance(composer, TreeRNNCell):
         _start_as_a_sum(network, composer)
     return network
