@@ -1,4 +1,4 @@
-"""The logic experiments' defaults. The paper's models have the paper's sizes."""
+"""The logic experiments' defaults. The paper's models have its sizes, but for one TreeRNTN."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -49,7 +49,7 @@ _TASKS = (
             "soap": True,
         },
         {
-            "tree-rntn": {"units": 25, "epochs": 80, "learning_rate": 0.01},
+            "tree-rntn": {"units": 32, "l2": 2e-4, "epochs": 70, "learning_rate": 0.005},
             "tree-worlds": {"epochs": 6, "weight_decay": 0.01},
         },
     ),
