@@ -123,10 +123,7 @@ def train_classifier(
 
 
 def _feed(order: Order, network: keras.Model, train: Sequence[Examples], dev: Examples) -> Feed:
-    *train, dev = (
-        Examples({name: part.features[name] for name in network.input}, part.targets)
-        for part in (*train, dev)
-    )
+    *train, dev = (part.only(network.input) for part in (*train, dev))
     return Feed.of(train, dev, order.spec.training.batch_size, order.seed, order.weights)
 
 

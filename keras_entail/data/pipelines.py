@@ -5,7 +5,7 @@ therefore handles a whole batch, and an epoch's order depends only on the seed a
 """
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -69,6 +69,9 @@ class Examples:
         features = {name: tf.gather(values, rows) for name, values in self.features.items()}
         return Examples(features, tf.gather(self.targets, rows))
 
+    def only(self, names: Iterable[str]) -> "Examples":
+        return Examples({name: self.features[name] for name in names}, self.targets)
+
     def batch(self, rows: tf.Tensor) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
         selected = self.select(rows)
         targets = selected.targets
@@ -123,7 +126,7 @@ def evaluation_batches(examples: Examples, batch_size: int) -> tf.data.Dataset:
 
 def outputs_for(network: Any, examples: Examples) -> tf.Tensor:
     """Runs a functional model with named inputs on every row, in inference mode."""
-    inputs = Examples({name: examples.features[name] for name in network.input}, examples.targets)
+    inputs = examples.only(network.input)
     batches = evaluation_batches(inputs, _DEV_BATCH_SIZE)
     call = tf.function(network, input_signature=batches.element_spec[:1], autograph=False)
     outputs = tf.concat([call(features) for features, _ in batches], axis=0)

@@ -73,7 +73,9 @@ class Texts:
         self._values, splits = ids.values.numpy(), ids.row_splits.numpy()
         self._starts, self._lengths = splits[:-1], np.diff(splits)
 
-    def batch(self, draws: Sequence[tuple[Draw, int]]) -> tuple[dict[str, np.ndarray], ...]:
+    def batch(
+        self, draws: Sequence[tuple[Draw, int]]
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
         """Returns inputs, targets and weights, from pairs and where their phrases start."""
         ends = np.concatenate([np.stack([d.pairs.x, d.pairs.y], 1) + first for d, first in draws])
         texts, places = np.unique(ends, return_inverse=True)
@@ -85,7 +87,7 @@ class Texts:
         inputs["pairs"] = np.argsort(order)[places].reshape(-1, 2).astype(np.int32)
         gold = np.concatenate([draw.pairs.gold[:, _TARGETS] for draw, _ in draws])
         weights = np.concatenate([draw.weights for draw, _ in draws])
-        return inputs, gold.astype(np.float32), weights.astype(np.float32)  # type: ignore[return-value]
+        return inputs, gold.astype(np.float32), weights.astype(np.float32)
 
     def _padded(self, rows: np.ndarray) -> np.ndarray:
         columns = np.arange(self._lengths[rows].max())

@@ -131,9 +131,11 @@ class Selection:
 
     def _table(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns how many images each two phrases share, and whether they make a pair."""
-        matrix, counts = self.graph.matrix, self.graph.counts.astype(np.int64)
+        matrix, counts = self.graph.matrix, self.graph.counts
         shared = (matrix[first].astype(np.int32) @ matrix[second].T.astype(np.int32)).toarray()
-        expected = np.outer(counts[first], counts[second]) >= len(self.graph.images)
+        expected = np.outer(counts[first].astype(np.int64), counts[second]) >= len(
+            self.graph.images
+        )
         return shared, ((shared > 0) | expected) & (first[:, None] != second)
 
     def _pairs(self, x: np.ndarray, y: np.ndarray, shared: np.ndarray) -> PhrasePairs:

@@ -47,6 +47,13 @@ class Stages(NamedTuple):
     whole: keras.Model
 
 
+def take_strings(layer: keras.layers.Layer) -> None:
+    """Keeps a layer out of XLA and, as Keras's preprocessing layers do, lets it take lists."""
+    layer.supports_jit = False
+    layer._convert_input_args = False
+    layer._allow_non_tensor_positional_args = True
+
+
 def all_layers(model: keras.Model) -> Iterator[keras.layers.Layer]:
     """Yields a network's layers, with those of a model inside it in that model's place."""
     for layer in model.layers:

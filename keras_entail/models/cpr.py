@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from keras_entail.data.pipelines import pad_features
 from keras_entail.files import PathLike
+from keras_entail.models.blocks import take_strings
 from keras_entail.runs.folder import PROBABILITY_MODEL, read_model
 
 
@@ -34,9 +35,7 @@ class CPRFeature(keras.layers.Layer):
         self, model: keras.Model, reverse: bool = False, pmi: bool = False, **kwargs: Any
     ) -> None:
         super().__init__(**{**kwargs, "dtype": "float32", "trainable": True})
-        self.supports_jit = False
-        self._convert_input_args = False
-        self._allow_non_tensor_positional_args = True
+        take_strings(self)
         self.model = model
         self.reverse = reverse
         self.pmi = pmi

@@ -6,6 +6,7 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pipelines import pad_features
+from keras_entail.models.blocks import take_strings
 
 
 class PairModel(keras.Model):
@@ -15,9 +16,7 @@ class PairModel(keras.Model):
         self, preprocessor: keras.layers.Layer, network: keras.Model, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.supports_jit = False
-        self._convert_input_args = False
-        self._allow_non_tensor_positional_args = True
+        take_strings(self)
         self.preprocessor = preprocessor
         self.network = network
         self.built = True

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
 from keras_entail.data.pipelines import Features, pad_features
-from keras_entail.models.blocks import SIDES
+from keras_entail.models.blocks import SIDES, take_strings
 from keras_entail.text.lookup import known_words, word_ids, word_lookup
 from keras_entail.text.normalizer import PhraseNormalizer
 from keras_entail.text.tokenizer import MAX_TOKENS, normalize_leaves, sanitize, tokenize
@@ -64,10 +64,7 @@ class Preprocessor(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.supports_jit = False
-        # As in Keras's own preprocessing layers, so that lists of strings can be passed.
-        self._convert_input_args = False
-        self._allow_non_tensor_positional_args = True
+        take_strings(self)
         self.trees = trees
         self.symbolic = symbolic
         self.parser = parser
