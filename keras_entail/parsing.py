@@ -22,23 +22,27 @@ def load_parser(run: PathLike | None = None) -> Callable[[Iterable[str]], list[s
     >>> load_parser()(["A dog runs."])
     ['( ( a dog ) ( runs . ) )']
     """
-    parser = read_parser(run)
+    return TextParser(read_parser(run))
 
-    import tensorflow as tf
 
-    from keras_entail.layers import Preprocessor
-    from keras_entail.trees.brackets import to_brackets
+class TextParser:
+    def __init__(self, model: Any) -> None:
+        import tensorflow as tf
 
-    reader = Preprocessor(trees=True, parser=parser)
+        from keras_entail.layers import Preprocessor
+        from keras_entail.trees.brackets import to_brackets
 
-    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
-    def bracketed(sentences: Any) -> Any:
-        tokens, transitions, valid = reader.read(sentences)
-        return tf.where(valid, to_brackets(tokens, transitions), "")
+        self.model = model
+        reader = Preprocessor(trees=True, parser=model)
 
-    def parse(sentences: Iterable[str]) -> list[str]:
+        @tf.function(input_signature=[tf.TensorSpec([None], tf.string)], autograph=False)
+        def bracketed(sentences: Any) -> Any:
+            tokens, transitions, valid = reader.read(sentences)
+            return tf.where(valid, to_brackets(tokens, transitions), "")
+
+        self._bracketed = bracketed
+
+    def __call__(self, sentences: Iterable[str]) -> list[str]:
         strings = encoded_strings(sentences, "sentence")
         chunks = (strings[i : i + _ROWS_AT_ONCE] for i in range(0, len(strings), _ROWS_AT_ONCE))
-        return [tree.decode() for chunk in chunks for tree in bracketed(chunk).numpy()]
-
-    return parse
+        return [tree.decode() for chunk in chunks for tree in self._bracketed(chunk).numpy()]

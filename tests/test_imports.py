@@ -12,6 +12,7 @@ COMMANDS = [
     "trainers.logic",
     "trainers.parser",
     "trainers.sick",
+    "trainers.sweep",
     "serving.export",
     "serving.check",
     "serving.client",

@@ -2,6 +2,10 @@
 
 from keras_entail._lazy import lazy_exports
 
-_HOMES = {"Run": "trainers.api", "train": "trainers.api"}
+_HOMES = {
+    "HyperModel": "trainers.sweep.hypermodel",
+    "Run": "trainers.run",
+    "train": "trainers.api",
+}
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

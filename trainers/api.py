@@ -1,35 +1,20 @@
 """`trainers.train`: the one path from pairs to a run folder."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from keras_entail.data.corpus import Corpus
 from keras_entail.data.reader import PairSource
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
-from keras_entail.predictor import Predictor
 from keras_entail.runs.writer import check_destination
-from trainers import recipe, splits
+from trainers import splits
+from trainers.recipe import Options, Recipe
+from trainers.run import Run
+from trainers.tasks import NLI
 
-
-@dataclasses.dataclass(frozen=True)
-class Run:
-    """A finished run.
-
-    Attributes:
-        path: Its folder.
-        metrics: The content of its `metrics.json`.
-        model: The trained model, as `keras_entail.load(path)` would return it.
-    """
-
-    path: Path
-    metrics: dict[str, Any] = dataclasses.field(repr=False)
-    model: Predictor[Any] = dataclasses.field(repr=False)
-
-    def __fspath__(self) -> str:
-        return str(self.path)
+if TYPE_CHECKING:
+    from trainers.classifier_training import ClassifierTrainer
 
 
 def train(
@@ -88,25 +73,21 @@ def train(
     """
     shortcuts = {"epochs": epochs, "batch_size": batch_size, "learning_rate": learning_rate}
     changes = {**(settings or {}), **{k: v for k, v in shortcuts.items() if v is not None}}
-    model = recipe.choose_model(model, init)
-    spec = recipe.configure(model, changes, init)
-    recipe.check_seed(seed)
-    recipe.check_cpr(cpr)
-    recipe.check_devices(strategy, precision)
+    chosen = Recipe(NLI, changes, init)
+    spec = chosen.spec(model)
     check_destination(out, overwrite=overwrite)
-    given = splits.gather(train, dev, test, columns)
-    corpus = splits.checked(given, labels)
-    weights = splits.check_weights(train_weights, corpus)
-    if cpr is not None and corpus.symbolic:
+    options = Options(vectors, parser, cpr, labels, train_weights, seed, strategy, precision)
+    trainer = classifier_trainer(splits.gather(train, dev, test, columns), chosen, options)
+    return trainer.train(spec, out, overwrite)
+
+
+def classifier_trainer(given: Corpus, chosen: Recipe, options: Options) -> "ClassifierTrainer":
+    corpus = splits.checked(given, options.labels)
+    splits.check_weights(options.train_weights, corpus)
+    if options.cpr is not None and corpus.symbolic:
         raise InputError("--cpr is for English, not for formulas")
-    english = not (corpus.generated or corpus.symbolic)
-    file = recipe.choose_vectors(vectors, wanted=english and init is None)
 
     # Imported only now, so that bad input is refused without waiting for TensorFlow.
-    from trainers.classifier_training import Order, train_classifier
-    from trainers.devices import Devices
+    from trainers.classifier_training import ClassifierTrainer
 
-    devices = Devices.of(strategy, precision)
-    unlabelled = splits.count_unlabelled(given)
-    order = Order(model, spec, corpus, unlabelled, weights, file, init, parser, cpr, seed, devices)
-    return Run(Path(out), *train_classifier(order, out, overwrite))
+    return ClassifierTrainer(chosen, options, corpus, splits.count_unlabelled(given))

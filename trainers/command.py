@@ -1,76 +1,73 @@
-"""What `trainers.snli` and its like do: flags to a corpus, `train`, and the results."""
+"""What `trainers.snli` and its like do: flags to a trainer, one run, and the results."""
 
 import argparse
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from keras_entail.cli import runtime
 from keras_entail.data.corpus import Corpus, load_corpus, read_corpus
 from keras_entail.data.tfds_corpora import official_corpus
 from keras_entail.errors import InputError
-from keras_entail.evaluation.tables import breakdown_tables, scored_splits, summary_table
+from keras_entail.evaluation.tables import Table, breakdown_tables, scored_splits, summary_table
 from keras_entail.files import PathLike, TextFile
 from keras_entail.runs.writer import check_destination
-from keras_entail.text.vectors import DOWNLOADS
-from trainers import flags, recipe
-from trainers.api import Run, train
+from trainers import flags
+from trainers.api import classifier_trainer
+from trainers.run import Run
 from trainers.tasks import Task
 
-
-def main(task: Task, argv: Sequence[str] | None = None) -> int:
-    def job(arguments: argparse.Namespace) -> None:
-        check_flags(task, arguments)
-        show(
-            arguments,
-            train_with_flags(task, arguments, flagged_corpus(task, arguments), arguments.out),
-        )
-
-    parser = runtime.Parser(f"python -m trainers.{task.name}", task.summary)
-    flags.add_flags(parser, task)
-    return runtime.run(parser, job, argv)
+if TYPE_CHECKING:
+    from trainers.trainer import Trainer
 
 
-def check_flags(task: Task, arguments: argparse.Namespace) -> None:
-    """Settles `arguments.model`, and refuses what it can before a large corpus is read."""
-    arguments.model = recipe.choose_model(arguments.model, arguments.init, task.model)
-    recipe.configure(arguments.model, flags.changed_settings(arguments), arguments.init)
-    recipe.check_seed(arguments.seed)
-    recipe.check_cpr(arguments.cpr)
-    recipe.check_devices(arguments.strategy, arguments.precision)
-    check_destination(arguments.out, overwrite=arguments.overwrite)
-    if arguments.vectors not in DOWNLOADS:
-        recipe.choose_vectors(arguments.vectors, wanted=False)
+@dataclasses.dataclass(frozen=True)
+class Command:
+    """A classifier's training command. Other kinds replace its steps; a sweep reuses them."""
+
+    task: Task
+
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        flags.add_flags(parser, self.task)
+
+    def trainer(self, arguments: argparse.Namespace) -> "Trainer":
+        """Reads the data that the flags name."""
+        return self.trainer_on(flagged_corpus(self.task, arguments), arguments)
+
+    def trainer_on(self, corpus: Corpus, arguments: argparse.Namespace) -> "Trainer":
+        corpus = dataclasses.replace(corpus, labels=corpus.labels or self.task.labels)
+        recipe = flags.flagged_recipe(self.task, arguments)
+        return classifier_trainer(corpus, recipe, flags.flagged_options(arguments))
+
+    def tables(self, metrics: Mapping[str, Any]) -> list[Table]:
+        groups = breakdown_tables(metrics["test"]) if "test" in metrics else []
+        return [summary_table(scored_splits(metrics)), *groups]
+
+    def main(self, argv: Sequence[str] | None = None) -> int:
+        parser = runtime.Parser(f"python -m trainers.{self.task.name}", self.task.summary)
+        self.add_flags(parser)
+        return runtime.run(parser, self.run, argv)
+
+    def run(self, arguments: argparse.Namespace) -> None:
+        self.check_flags(arguments)
+        run = train_once(self.trainer(arguments), arguments, arguments.out)
+        self.show(arguments.model, run.metrics, run.path)
+
+    def check_flags(self, arguments: argparse.Namespace) -> None:
+        """Settles `arguments.model`, and refuses what it can before a large corpus is read."""
+        recipe = flags.flagged_recipe(self.task, arguments)
+        arguments.model = recipe.spec(getattr(arguments, "model", None)).name
+        flags.flagged_options(arguments)
+        check_destination(arguments.out, overwrite=arguments.overwrite)
+
+    def show(self, model: str, metrics: Mapping[str, Any], out: PathLike) -> None:
+        print(f"{model} on {metrics['corpus']}, at epoch {metrics['best_epoch']}")
+        print(*self.tables(metrics), sep="\n\n")
+        print(f"Run folder: {out}")
 
 
-def train_with_flags(
-    task: Task, arguments: argparse.Namespace, corpus: Corpus, out: PathLike
-) -> Run:
-    defaults = task.settings(arguments.model, from_run=arguments.init is not None)
-    return train(
-        dataclasses.replace(corpus, labels=corpus.labels or task.labels),
-        out=out,
-        model=arguments.model,
-        settings={**defaults, **flags.changed_settings(arguments)},
-        vectors=arguments.vectors,
-        init=arguments.init,
-        parser=arguments.parser,
-        cpr=arguments.cpr,
-        labels=arguments.labels,
-        train_weights=arguments.train_weights,
-        seed=arguments.seed,
-        strategy=arguments.strategy,
-        precision=arguments.precision,
-        overwrite=arguments.overwrite,
-    )
-
-
-def show(arguments: argparse.Namespace, run: Run) -> None:
-    print(f"{arguments.model} on {run.metrics['corpus']}, at epoch {run.metrics['best_epoch']}")
-    print(summary_table(scored_splits(run.metrics)))
-    if "test" in run.metrics:
-        for table in breakdown_tables(run.metrics["test"]):
-            print(f"\n{table}")
-    print(f"Run folder: {run.path}")
+def train_once(trainer: "Trainer", arguments: argparse.Namespace, out: PathLike) -> Run:
+    return trainer.train(trainer.recipe.spec(arguments.model), out, arguments.overwrite)
 
 
 def named_files(arguments: argparse.Namespace, *, labelled: bool = True) -> Corpus:

@@ -75,7 +75,6 @@ class Devices:
         """Opens `out` for the chief, and for another worker a folder that is thrown away."""
         if self.strategy:
             _LOG.info("Training on %d devices", self.strategy.num_replicas_in_sync)
-        job = {**job, "precision": self.precision}
         own = json.dumps(job, sort_keys=True).encode()
         if self._has_workers and any(self._sum([self._of_the_chief(own) != own])):
             raise InputError("the workers were not all given the same data, settings and seed")

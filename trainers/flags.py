@@ -3,13 +3,11 @@
 import argparse
 import dataclasses
 import textwrap
-from collections.abc import Mapping
 from typing import Any
 
 from keras_entail.cli import flags
-from keras_entail.models.registry import MODELS, ModelSpec
 from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS
-from trainers.recipe import PRECISIONS, STRATEGIES, configure
+from trainers.recipe import PRECISIONS, STRATEGIES, Options, Recipe
 from trainers.tasks import Task
 
 DATA_HELP = (
@@ -20,7 +18,7 @@ DATA_HELP = (
 
 def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str = DATA_HELP) -> None:
     """Adds all that a classifier's trainer takes."""
-    parser.epilog = describe_models({name: configure(name, task.settings(name)) for name in MODELS})
+    parser.epilog = describe_models(task)
     data = add_data(parser, data_help)
     data.add_argument(
         "--train-weights",
@@ -76,7 +74,7 @@ def add_training(parser: argparse.ArgumentParser, name: str) -> None:
         "--set",
         nargs="+",
         action="extend",
-        type=_assignment,
+        type=assignment,
         default=[],
         metavar="KEY=VALUE",
         help="change any of the settings below",
@@ -103,29 +101,35 @@ def add_devices(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def changed_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Returns the settings that `--set` and the flags for single settings change."""
+def flagged_recipe(task: Task, arguments: argparse.Namespace) -> Recipe:
     single = {key: getattr(arguments, key) for key in ("epochs", "batch_size", "learning_rate")}
-    return {**dict(arguments.set), **{k: v for k, v in single.items() if v is not None}}
+    changes = {**dict(arguments.set), **{k: v for k, v in single.items() if v is not None}}
+    return Recipe(task, changes, getattr(arguments, "init", None))
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def flagged_options(arguments: argparse.Namespace) -> Options:
+    names = {field.name for field in dataclasses.fields(Options)}
+    return Options(**{name: value for name, value in vars(arguments).items() if name in names})
+
+
+def assignment(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected KEY=VALUE, not {text!r}")
     return key.strip().replace("-", "_"), value
 
 
-def describe_models(specs: Mapping[str, ModelSpec]) -> str:
+def describe_models(task: Task) -> str:
     lines = ["models, with their default settings:"]
     meanings: dict[str, str] = {}
-    for name, spec in specs.items():
+    recipe = Recipe(task)
+    for spec in map(recipe.spec, recipe.models):
         values = []
         for group in (spec.settings, spec.training):
             for field in dataclasses.fields(group):
                 values.append(f"{field.name}={str(getattr(group, field.name)).lower()}")
                 meanings.setdefault(field.name, field.metadata["doc"])
-        lines.append(f"  {name}: {spec.summary}")
+        lines.append(f"  {spec.name}: {spec.summary}")
         lines += textwrap.wrap(
             " ".join(values), 96, initial_indent=" " * 6, subsequent_indent=" " * 6
         )

@@ -16,7 +16,6 @@ from keras_entail.evaluation.tables import Table, percent
 from keras_entail.runs import folder
 from keras_entail.runs.writer import check_destination
 from trainers import command, splits
-from trainers.tasks import Task
 
 _LOG = logging.getLogger(__name__)
 
@@ -25,7 +24,7 @@ _KEYS = ("accuracy", "macro_f1", "majority_baseline")
 
 
 def train_folds(
-    task: Task, arguments: argparse.Namespace, corpora: Mapping[str, Corpus]
+    experiment: command.Command, arguments: argparse.Namespace, corpora: Mapping[str, Corpus]
 ) -> dict[str, dict[str, Any]]:
     """Trains into `OUT/<fold>`, prints the table, and returns each fold's metrics.
 
@@ -47,7 +46,7 @@ def train_folds(
         check_destination(out / name, overwrite=arguments.overwrite)
     for name in waiting:
         _LOG.info("Training %s of %d", name, len(corpora))
-        command.train_with_flags(task, arguments, corpora[name], out / name)
+        command.train_once(experiment.trainer_on(corpora[name], arguments), arguments, out / name)
         done.append(name)
         write_text(out / _SUMMARY, json.dumps({"job": job, "folds": done}))
 
@@ -60,7 +59,7 @@ def train_folds(
     write_text(out / _SUMMARY, json.dumps({"job": job, "folds": done, **summary}, indent=2))
     rows = {**dict(zip(results, tests, strict=True)), **summary}
     kind = " (generated)" if all(corpus.generated for corpus in corpora.values()) else ""
-    print(f"{arguments.model} on {task.name}{kind}, test rows")
+    print(f"{arguments.model} on {experiment.task.name}{kind}, test rows")
     print(_table(rows))
     for grouping, groups in tests[0]["breakdown"].items():
         by_group = {g: [t["breakdown"][grouping].get(g) for t in tests] for g in groups}

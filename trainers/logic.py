@@ -1,10 +1,12 @@
 """`python -m trainers.logic`: the three experiments of Bowman, Potts and Manning (2015)."""
 
 import argparse
+import logging
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from keras_entail.cli import runtime
 from keras_entail.data.corpus import Corpus, data_files, files_of_split, read_corpus
@@ -14,42 +16,59 @@ from keras_entail.evaluation.tables import percent
 from keras_entail.files import TextFile
 from trainers import command, flags, folds
 from trainers.logic_tasks import EXPERIMENTS
-from trainers.tasks import Task
 
+if TYPE_CHECKING:
+    from trainers.trainer import Trainer
+
+_LOG = logging.getLogger("trainers.logic")
 _PLOT = "accuracy_by_size.png"
+
+
+class _Experiment(command.Command):
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        flags.add_flags(
+            parser,
+            self.task,
+            data_help="a folder of train and test files, or of folds named train_N and test_N "
+            "(default: generated data)",
+        )
+        parser.add_argument(
+            "--folds", type=int, metavar="N", help="repeat on N freshly generated data sets"
+        )
+
+    def trainer(self, arguments: argparse.Namespace) -> "Trainer":
+        (name, corpus), *others = _corpora(self.task.name, arguments).items()
+        if others:
+            _LOG.info("Using only %s of the %d folds", name, len(others) + 1)
+        return self.trainer_on(corpus, arguments)
+
+
+COMMANDS = {name: _Experiment(task) for name, task in EXPERIMENTS.items()}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = runtime.Parser("python -m trainers.logic", "Teach a tree network logic, and test it.")
-    experiments = parser.add_subparsers(required=True, parser_class=runtime.Parser)
-    for name, task in EXPERIMENTS.items():
-        experiment = experiments.add_parser(name, help=task.summary, description=task.summary)
-        flags.add_flags(
-            experiment,
-            task,
-            data_help="a folder of train and test files, or of folds named train_N and test_N "
-            "(default: generated data)",
-        )
-        experiment.add_argument(
-            "--folds", type=int, metavar="N", help="repeat on N freshly generated data sets"
-        )
-        experiment.set_defaults(task=task)
+    experiments = parser.add_subparsers(dest="task", required=True, parser_class=runtime.Parser)
+    for name, each in COMMANDS.items():
+        summary = each.task.summary
+        each.add_flags(experiments.add_parser(name, help=summary, description=summary))
     return runtime.run(parser, _run, argv)
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    task: Task = arguments.task
-    command.check_flags(task, arguments)
+    experiment = COMMANDS[arguments.task]
+    task = experiment.task
+    experiment.check_flags(arguments)
     corpora = _corpora(task.name, arguments)
     if len(corpora) > 1 and arguments.strategy == "multi-worker":
         raise InputError("--strategy multi-worker trains one fold; name it with --train and --test")
     if len(corpora) == 1:
-        corpus = next(iter(corpora.values()))
-        run = command.train_with_flags(task, arguments, corpus, arguments.out)
-        command.show(arguments, run)
+        trainer = experiment.trainer_on(next(iter(corpora.values())), arguments)
+        run = command.train_once(trainer, arguments, arguments.out)
+        experiment.show(arguments.model, run.metrics, run.path)
         results = {arguments.model: run.metrics}
     else:
-        results = folds.train_folds(task, arguments, corpora)
+        results = folds.train_folds(experiment, arguments, corpora)
 
     if task.name == "quantifiers" and not any(corpus.generated for corpus in corpora.values()):
         rows = [p for c in corpora.values() for part in (*c.train, c.dev, c.test) for p in part]

@@ -1,7 +1,8 @@
 """The one training loop."""
 
+import dataclasses
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -17,46 +18,58 @@ from trainers.steps import Objective, Trainee
 
 _LOG = logging.getLogger(__name__)
 
+Course = dict[str, Any]  # `best_epoch`, and the `history` of every epoch's logs
 
-def fit(
-    network: keras.Model,
-    feed: Feed,
-    settings: TrainingSettings,
-    run: RunWriter,
-    objective: Objective | None = None,
-    stage: str = "",
-    devices: Devices | None = None,
-    rebuild: Callable[[], keras.Model] | None = None,
-) -> dict[str, Any]:
-    """Trains `network`, from the run's checkpoint if it has one, and leaves it at its best epoch.
 
-    Args:
+@dataclasses.dataclass(frozen=True)
+class Stage:
+    """One network to train.
+
+    Attributes:
         network: A functional model.
         feed: Its batches.
         settings: How to train.
-        run: Keeps the checkpoint and the logs.
+        rebuild: Makes the network anew. On other devices than one in float32, that twin is
+            trained in its place.
         objective: By default a classifier's.
-        stage: Tells apart the networks of a run that trains several.
-        devices: By default one, in float32.
-        rebuild: With `devices`, makes the network anew. That twin is trained in its place.
-
-    Returns:
-        `best_epoch`, and the `history` of every epoch's logs.
+        name: Tells apart the networks of a run that trains several.
     """
-    devices, twin = devices or Devices(), network
-    if rebuild and not devices.is_plain:
+
+    network: keras.Model
+    feed: Feed
+    settings: TrainingSettings
+    rebuild: Callable[[], keras.Model]
+    objective: Objective = dataclasses.field(default_factory=Objective)
+    name: str = ""
+
+
+def fit(
+    stage: Stage,
+    devices: Devices,
+    run: RunWriter,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+) -> Course:
+    """Trains from the run's checkpoint if it has one, and leaves the network at its best epoch."""
+    network, feed, settings = stage.network, stage.feed, stage.settings
+    twin = network
+    if not devices.is_plain:
         with devices.scope(), devices.policy():
-            twin = rebuild()
+            twin = stage.rebuild()
         twin.set_weights(network.get_weights())
+
+    def copy_back(*_: object) -> None:
+        if twin is not network:
+            network.set_weights(twin.get_weights())
+
     if devices.strategy or devices.compiled:
         replicas = devices.strategy.num_replicas_in_sync if devices.strategy else 1
         feed = feed.padded(replicas, few_shapes=devices.compiled)
     model = Trainee(twin.input, twin.output, name="training")
     with devices.scope():
         optimizer = make_optimizer(model, settings, feed.steps * settings.epochs, devices.precision)
-    model.prepare(optimizer, objective or Objective(), devices, feed)
+    model.prepare(optimizer, stage.objective, devices, feed)
 
-    path = run.checkpoint / f"{stage or 'state'}.npz"
+    path = run.checkpoint / f"{stage.name or 'state'}.npz"
     devices.share(path)
     checkpoint = Checkpoint(path, model, settings)
     checkpoint.resume()
@@ -72,13 +85,16 @@ def fit(
             steps_per_epoch=feed.steps,
             callbacks=[
                 checkpoint,  # first, so that an epoch that is reported is also safe
-                keras.callbacks.TensorBoard(str(run.logs.absolute() / stage), write_graph=False),
+                keras.callbacks.TensorBoard(
+                    str(run.logs.absolute() / stage.name), write_graph=False
+                ),
                 Progress(),
+                keras.callbacks.LambdaCallback(on_epoch_end=copy_back),
+                *callbacks,
             ],
             shuffle=False,
             verbose=0,
         )
     checkpoint.restore_best()
-    if twin is not network:
-        network.set_weights(twin.get_weights())
+    copy_back()
     return {"best_epoch": checkpoint.best_epoch, "history": checkpoint.history}

@@ -2,42 +2,37 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from keras_entail.cli import runtime
-from keras_entail.evaluation.tables import bracket_table, scored_splits
-from keras_entail.models.registry import PARSER
-from keras_entail.runs.writer import check_destination
-from trainers import command, flags, recipe, tasks
+from keras_entail.evaluation.tables import Table, bracket_table, scored_splits
+from trainers import flags
+from trainers.command import Command, flagged_corpus
+from trainers.tasks import PARSING
 
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = runtime.Parser(
-        "python -m trainers.parser",
-        "Train the parser on any corpus with parses; by default on SNLI, which is downloaded.",
-    )
-    parser.epilog = flags.describe_models({"parser": PARSER})
-    flags.add_vectors(flags.add_data(parser, flags.DATA_HELP))
-    flags.add_training(parser, "parser")
-    return runtime.run(parser, _run, argv)
+if TYPE_CHECKING:
+    from trainers.trainer import Trainer
 
 
-def _run(arguments: argparse.Namespace) -> None:
-    spec = recipe.changed(PARSER, "the parser", flags.changed_settings(arguments))
-    recipe.check_seed(arguments.seed)
-    check_destination(arguments.out, overwrite=arguments.overwrite)
-    corpus = command.flagged_corpus(tasks.SNLI, arguments, labelled=False)
-    vectors = recipe.choose_vectors(arguments.vectors, wanted=not corpus.generated)
+class _Parser(Command):
+    def add_flags(self, parser: argparse.ArgumentParser) -> None:
+        parser.epilog = flags.describe_models(self.task)
+        flags.add_vectors(flags.add_data(parser, flags.DATA_HELP))
+        flags.add_training(parser, self.task.name)
 
-    from trainers.parser_training import train_parser
+    def trainer(self, arguments: argparse.Namespace) -> "Trainer":
+        corpus = flagged_corpus(self.task, arguments, labelled=False)
 
-    metrics = train_parser(
-        corpus, spec, vectors, out=arguments.out, seed=arguments.seed, overwrite=arguments.overwrite
-    )
-    print(f"parser on {corpus.name}, at epoch {metrics['best_epoch']}")
-    print(bracket_table(scored_splits(metrics)))
-    print(f"Run folder: {arguments.out}")
+        from trainers.parser_training import ParserTrainer
 
+        recipe = flags.flagged_recipe(self.task, arguments)
+        return ParserTrainer(recipe, flags.flagged_options(arguments), corpus)
+
+    def tables(self, metrics: Mapping[str, Any]) -> list[Table]:
+        return [bracket_table(scored_splits(metrics))]
+
+
+COMMAND = _Parser(PARSING)
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(COMMAND.main())

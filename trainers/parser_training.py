@@ -3,7 +3,6 @@
 import functools
 import logging
 import random
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,67 +13,71 @@ from keras_entail.data.corpus import Corpus
 from keras_entail.data.pipelines import Examples, Feed
 from keras_entail.errors import InputError
 from keras_entail.evaluation.brackets import GoldTree, as_ragged, bracket_scores, gold_trees
-from keras_entail.evaluation.report import render_report
-from keras_entail.files import PathLike, TextFile
 from keras_entail.models.blocks import Blueprint
 from keras_entail.models.parser import Parser, compact
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.registry import ModelSpec
+from keras_entail.parsing import TextParser
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.lookup import word_ids, word_lookup
-from keras_entail.text.vocabulary import learn_vocabulary
 from keras_entail.trees.gaps import rivals
-from trainers import encoding, loop, recipe, splits
+from trainers import encoding, loop, splits
+from trainers.recipe import Options, Recipe
 from trainers.steps import Objective
+from trainers.trainer import Learner, Trainer
+from trainers.words import Words
 
 _LOG = logging.getLogger(__name__)
 
 
-def train_parser(
-    corpus: Corpus,
-    spec: ModelSpec,
-    vectors: TextFile | None,
-    *,
-    out: PathLike,
-    seed: int,
-    overwrite: bool,
-) -> dict[str, Any]:
-    """Trains on the corpus's parsed sentences, writes the run folder, and returns its metrics."""
-    started = time.monotonic()
-    train, dev, test = _sentences(corpus)
-    # Words of the unparsed rows count too: the parser will be asked about rows like them.
-    counts = encoding.count_tokens(Preprocessor(), [pair for part in corpus.train for pair in part])
-    counts.update(token for tree in train for token in tree.tokens)
-    vocabulary = learn_vocabulary(
-        counts,
-        vectors,
-        size=spec.settings.vocabulary_size,
-        width=spec.settings.learned_width,
-        seed=seed,
-    )
-    job = recipe.describe("parser", spec, seed, splits.fingerprint(corpus)) | vocabulary.record()
+class ParserTrainer(Trainer):
+    def __init__(self, recipe: Recipe, options: Options, corpus: Corpus) -> None:
+        super().__init__(recipe, options)
+        self._corpus, self._fingerprint = corpus, splits.fingerprint(corpus)
+        self._train, self._dev, self._test = _sentences(corpus)
+        # Words of the unparsed rows count too: the parser will be asked about rows like them.
+        counts = encoding.count_tokens(Preprocessor(), [p for part in corpus.train for p in part])
+        counts.update(token for tree in self._train for token in tree.tokens)
+        self._words = Words(counts, options.vector_file(wanted=not corpus.generated), options.seed)
+        self._encoded: dict[tuple[str, ...], list[Examples]] = {}
 
-    keras.utils.set_random_seed(seed)
-    network = spec.build(Blueprint.of(vocabulary, spec.settings, classes=0))
-    lookup = word_lookup(vocabulary.words)
-    _LOG.info("Training the parser on %s sentences of %s", f"{len(train):,}", corpus.name)
-    with RunWriter.open(out, job, overwrite=overwrite) as run:
-        examples = [_examples(lookup, train)], _examples(lookup, dev)
-        objective = Objective(split_loss, [functools.partial(SplitAccuracy, name="accuracy")])
-        feed = Feed.of(*examples, spec.training.batch_size, seed)
-        course = loop.fit(network, feed, spec.training, run, objective)
-        parser = Parser(vocabulary.words, compact(network))
-        scored = {"dev": dev, "test": test}
-        metrics = {
-            "corpus": corpus.name,
-            "generated": corpus.generated,
+    def _sources(self, spec: ModelSpec) -> dict[str, Any]:
+        return {"data": self._fingerprint, **self._words.vocabulary(spec.settings).record()}
+
+    def learner(self, spec: ModelSpec) -> Learner:
+        vocabulary = self._words.vocabulary(spec.settings)
+        if vocabulary.words not in self._encoded:
+            lookup = word_lookup(vocabulary.words)
+            self._encoded[vocabulary.words] = [
+                _examples(lookup, self._train),
+                _examples(lookup, self._dev),
+            ]
+        train, dev = self._encoded[vocabulary.words]
+        keras.utils.set_random_seed(self.options.seed)
+        build = functools.partial(spec.build, Blueprint.of(vocabulary, spec.settings, classes=0))
+        network = build()
+
+        def fit(run: RunWriter, callbacks: Sequence[Any]) -> loop.Course:
+            name = self._corpus.name
+            _LOG.info("Training the parser on %s sentences of %s", f"{len(train):,}", name)
+            objective = Objective(split_loss, [functools.partial(SplitAccuracy, name="accuracy")])
+            feed = Feed.of([train], dev, spec.training.batch_size, self.options.seed)
+            stage = loop.Stage(network, feed, spec.training, build, objective)
+            return loop.fit(stage, self.devices, run, callbacks)
+
+        return Learner(network, fit)
+
+    def _finish(
+        self, spec: ModelSpec, network: keras.Model, run: RunWriter
+    ) -> tuple[TextParser, dict[str, Any]]:
+        parser = Parser(self._words.vocabulary(spec.settings).words, compact(network))
+        scored = {"dev": self._dev, "test": self._test}
+        return TextParser(parser), {
+            "corpus": self._corpus.name,
+            "generated": self._corpus.generated,
             **{split: bracket_scores(parser, trees) for split, trees in scored.items() if trees},
-            **course,
-            "train_sentences": len(train),
-            "seconds": round(time.monotonic() - started, 1),
+            "train_sentences": len(self._train),
         }
-        run.finish(parser, metrics, render_report(job, metrics))
-    return metrics
 
 
 def _sentences(corpus: Corpus) -> tuple[list[GoldTree], list[GoldTree], list[GoldTree]]:

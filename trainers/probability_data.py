@@ -13,7 +13,6 @@ from keras_entail.data.pairs import Pair
 from keras_entail.data.phrase_pairs import PhrasePairs, read_gold, read_phrase_pairs
 from keras_entail.denotation import DenotationGraph, demo_graph, read_graph
 from keras_entail.errors import InputError
-from keras_entail.models.registry import ModelSpec
 from trainers import splits
 
 _LOG = logging.getLogger(__name__)
@@ -40,7 +39,7 @@ class ProbabilityData:
         return found | (splits.fingerprint(self.sentences) if self.sentences else {})
 
 
-def gather(arguments: argparse.Namespace, spec: ModelSpec) -> ProbabilityData:
+def gather(arguments: argparse.Namespace) -> ProbabilityData:
     files: dict[str, PhrasePairs] = {}
     labelled: dict[str, list[list[Pair]]] = {}
     for split in ("train", "dev", "test"):
@@ -62,11 +61,6 @@ def gather(arguments: argparse.Namespace, spec: ModelSpec) -> ProbabilityData:
                 "with --train FILE; or try --graph demo"
             )
         place = "demo"
-    folds = getattr(spec.settings, "cross_fit")  # noqa: B009
-    if folds == 1 or (folds and not sentences):
-        raise InputError("setting cross_fit takes 2 or more folds, and needs labelled sentences")
-    if spec.training.batch_size < 2 and place:
-        raise InputError("--batch-size is the phrases in a block of pairs, and must be at least 2")
     graph = None if place is None else demo_graph() if place == "demo" else read_graph(place)
     names = [Path(name).name for name in arguments.train or ()]
     if graph:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import tensorflow as tf
@@ -15,6 +16,7 @@ from keras_entail.denotation.sentences import as_probabilities
 from keras_entail.errors import InputError
 from keras_entail.evaluation.scores import UNUSABLE
 from keras_entail.models.preprocessor import Preprocessor
+from keras_entail.models.registry import ModelSpec
 from keras_entail.models.settings import ProbabilitySettings
 from keras_entail.text.lookup import word_ids
 from trainers.probability_data import ProbabilityData
@@ -29,9 +31,9 @@ class Plan:
     """All texts, encoded once in one table, and each one's pool."""
 
     def __init__(
-        self, data: ProbabilityData, preprocessor: Preprocessor, settings: ProbabilitySettings
+        self, data: ProbabilityData, preprocessor: Preprocessor, scored_pairs: int
     ) -> None:
-        self._data, self._settings = data, settings
+        self._data, self.preprocessor, self._scored_pairs = data, preprocessor, scored_pairs
         self.sentences: list[Pair] = []
         self._listed = dict(data.files)
         if data.sentences:
@@ -79,15 +81,15 @@ class Plan:
 
     def _sample(self, pool: int, *, unseen: bool = False) -> tuple[PhrasePairs, int]:
         assert self._data.graph
-        rows = self._settings.scored_pairs
+        rows = self._scored_pairs
         pairs = evaluation_pairs(self._data.graph, self._pools, pool, rows, unseen=unseen)
         if pool == DEV and not unseen and not len(pairs):
             raise InputError("the graph is too small to set dev pairs aside; give --dev FILE")
         return pairs, 0
 
-    def feed(self, phrases: int, seed: int, sentences: np.ndarray | None = None) -> Feed:
-        """Returns batches with blocks of so many `phrases`; of the sentence pairs, those marked."""
-        settings = self._settings
+    def feed(self, spec: ModelSpec, seed: int, sentences: np.ndarray | None = None) -> Feed:
+        """Returns a model's batches; of the sentence pairs, with those marked only."""
+        settings, phrases = cast(ProbabilitySettings, spec.settings), spec.training.batch_size
         listed, dev = [], []
         share = 1 - settings.sentence_share if self.sentences else 1
         if self.sentences:
@@ -134,7 +136,7 @@ class Plan:
         for row in np.flatnonzero(self._pools == TEST).tolist():
             marked[row] = not seen.issuperset(graph.phrases[row].split())
         selection = Selection(graph, self._pools <= TEST)
-        return selection.sample(self._settings.scored_pairs, np.random.default_rng(0), marked)
+        return selection.sample(self._scored_pairs, np.random.default_rng(0), marked)
 
 
 def _encode(

@@ -1,18 +1,17 @@
-"""From a graph, probability pairs and sentences to a probability model's run folder."""
+"""From a graph, probability pairs and sentences to probability models."""
 
 import collections
-import dataclasses
 import logging
-import time
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 import numpy as np
 
 from keras_entail import losses, metrics
+from keras_entail.data.pipelines import Feed
+from keras_entail.errors import InputError
 from keras_entail.evaluation.probabilities import score_labels, score_phrases
-from keras_entail.evaluation.report import render_report
-from keras_entail.files import PathLike, TextFile
 from keras_entail.models.blocks import Blueprint
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.probability import over_blocks
@@ -22,113 +21,139 @@ from keras_entail.predictor import Predictor, Probabilities
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.forms import learn_spelling
 from keras_entail.text.normalizer import PhraseNormalizer
-from keras_entail.text.vocabulary import Vocabulary, learn_vocabulary
-from trainers import encoding, loop, recipe
+from keras_entail.text.vocabulary import Vocabulary
+from trainers import encoding, loop
 from trainers.cross_fit import CrossFit, folds_of
-from trainers.devices import Devices
 from trainers.probability_data import ProbabilityData
 from trainers.probability_plan import Plan
+from trainers.recipe import Options, Recipe
 from trainers.steps import Objective
+from trainers.trainer import Learner, Trainer
 from trainers.transfer import Origin
+from trainers.words import Words
 
 _LOG = logging.getLogger(__name__)
 
 
-@dataclasses.dataclass(frozen=True)
-class Order:
-    model: str
-    spec: ModelSpec
-    data: ProbabilityData
-    vectors: TextFile | None
-    init: PathLike | None
-    seed: int
-    devices: Devices
+class ProbabilityTrainer(Trainer):
+    objective = ("val_kl", "min")
 
+    def __init__(self, recipe: Recipe, options: Options, data: ProbabilityData) -> None:
+        super().__init__(recipe, options)
+        self._data, self._fingerprint = data, data.fingerprint()
+        self._origin = origin = None if recipe.init is None else Origin.at(recipe.init)
+        self._phrases = [*(data.graph.phrases if data.graph else ())]
+        self._phrases += data.files["train"].phrases if "train" in data.files else ()
+        file = options.vector_file(wanted=not (data.generated or origin))
+        self._words = Words(self._count_words(), file, options.seed, origin)
+        self._readers: dict[int, tuple[set[str], Preprocessor]] = {}
+        self._plans: dict[tuple[int, int], Plan] = {}
 
-def train_probabilities(order: Order, out: PathLike, overwrite: bool) -> dict[str, Any]:
-    """Trains, writes the run folder, and returns its metrics."""
-    started, spec, data = time.monotonic(), order.spec, order.data
-    settings: Any = spec.settings
-    origin = None if order.init is None else Origin.at(order.init)
-    vocabulary, normalizer = _words(order, origin)
-    preprocessor = Preprocessor(vocabulary.words, normalizer=normalizer)
-    plan = Plan(data, preprocessor, settings)
-    feeds = {"": plan.feed(spec.training.batch_size, order.seed)}
-    folds = folds_of(plan.sentences, settings.cross_fit or 1)
-    for fold in range(settings.cross_fit):
-        feeds[f"fold_{fold + 1}"] = plan.feed(spec.training.batch_size, order.seed, folds != fold)
-    fingerprint = {**data.fingerprint(), "cross_fitted": bool(settings.cross_fit)}
-    job = {
-        **recipe.describe(order.model, spec, order.seed, fingerprint),
-        **vocabulary.record(),
-        "init": origin and {"sha256": origin.sha256},
-    }
-    blueprint = Blueprint.of(vocabulary, settings, classes=0)
-    objective = Objective(losses.BernoulliKL(None), [_ConditionalKL, _ConditionalR, _Pairs])
+    def _count_words(self) -> collections.Counter[str]:
+        sentences = self._data.sentences
+        pairs = [pair for part in sentences.train for pair in part] if sentences else []
+        words = collections.Counter(word for phrase in self._phrases for word in phrase.split())
+        texts = [*words, *(text for pair in pairs for text in (pair.premise, pair.hypothesis))]
+        if self._origin:
+            normalizer = self._origin.model.preprocessor.normalizer
+            return encoding.count_in_texts(Preprocessor(normalizer=normalizer), texts)
+        counts = encoding.count_in_texts(Preprocessor(), texts)
+        counts.update({word: count for word, count in words.items() if word in counts})
+        return counts
 
-    def train(run: RunWriter, stage: str) -> tuple[Predictor[Probabilities], dict[str, Any]]:
-        _LOG.info("Training %s on %s%s", order.model, data.name, stage and f", without {stage}")
-        keras.utils.set_random_seed(order.seed)
+    def _reading(self, spec: ModelSpec) -> tuple[Vocabulary, Preprocessor]:
+        """Returns the words that are left after normalisation, and what does that."""
+        vocabulary, size = self._words.vocabulary(spec.settings), spec.settings.vocabulary_size
+        if size not in self._readers:
+            unused: set[str] = set()
+            if self._origin:
+                normalizer = self._origin.model.preprocessor.normalizer
+            else:
+                lemmas = self._data.graph.lemmas if self._data.graph else {}
+                spelling = learn_spelling(self._phrases, lemmas, set(vocabulary.words))
+                unused = spelling.forms.keys() - spelling.forms.values()
+                normalizer = PhraseNormalizer(**vars(spelling))
+            words = vocabulary.without(unused).words
+            self._readers[size] = unused, Preprocessor(words, normalizer=normalizer)
+        unused, preprocessor = self._readers[size]
+        return vocabulary.without(unused), preprocessor
+
+    def _plan(self, spec: ModelSpec) -> Plan:
+        key = spec.settings.vocabulary_size, spec.values["scored_pairs"]
+        if key not in self._plans:
+            self._plans[key] = Plan(self._data, self._reading(spec)[1], key[1])
+        return self._plans[key]
+
+    def _sources(self, spec: ModelSpec) -> dict[str, Any]:
+        return {
+            "data": {**self._fingerprint, "cross_fitted": bool(spec.values["cross_fit"])},
+            **self._reading(spec)[0].record(),
+            "init": self._origin and {"sha256": self._origin.sha256},
+        }
+
+    def learner(self, spec: ModelSpec) -> Learner:
+        folds = spec.values["cross_fit"]
+        if folds == 1 or (folds and not self._data.sentences):
+            raise InputError(
+                "setting cross_fit takes 2 or more folds, and needs labelled sentences"
+            )
+        if spec.training.batch_size < 2 and self._data.graph:
+            raise InputError(
+                "--batch-size is the phrases in a block of pairs, and must be at least 2"
+            )
+        self._fold_feeds(spec)  # for their errors, which should not wait for the training
+        return self._learner(spec, self._plan(spec).feed(spec, self.options.seed))
+
+    def _fold_feeds(self, spec: ModelSpec) -> list[tuple[np.ndarray, Feed]]:
+        """Returns each fold's sentence pairs, and the batches without them."""
+        plan, count = self._plan(spec), spec.values["cross_fit"]
+        folds = (folds_of(plan.sentences, count) == fold for fold in range(count))
+        return [(rows, plan.feed(spec, self.options.seed, ~rows)) for rows in folds]
+
+    def _learner(self, spec: ModelSpec, feed: Feed, fold: str = "") -> Learner:
+        blueprint = Blueprint.of(self._reading(spec)[0], spec.settings, classes=0)
+        keras.utils.set_random_seed(self.options.seed)
         network = spec.build(blueprint)
-        if origin:
-            origin.copy_weights(network)
-        course = loop.fit(
-            over_blocks(network),
-            feeds[stage],
-            spec.training,
-            run,
-            objective,
-            stage,
-            order.devices,
-            rebuild=lambda: over_blocks(spec.build(blueprint)),
-        )
-        return Predictor(ProbabilityModel(preprocessor, network)), course
+        if self._origin:
+            self._origin.copy_weights(network)
 
-    with order.devices.open_run(out, job, overwrite) as run:
-        model, course = train(run, "")
-        if settings.cross_fit:
-            honest = np.zeros(len(folds))
-            for fold, stage in enumerate(list(feeds)[1:]):
-                rows = [plan.sentences[row] for row in np.flatnonzero(folds == fold)]
-                answers = train(run, stage)[0].predict(*preprocessor.texts(rows))
-                honest[folds == fold] = [answer.p_hypothesis_given_premise for answer in answers]
-            CrossFit.of(plan.sentences, honest).write(run.checkpoint)
+        def rebuild() -> keras.Model:
+            return over_blocks(spec.build(blueprint))
+
+        def fit(run: RunWriter, callbacks: Sequence[Any]) -> loop.Course:
+            name = self._data.name
+            _LOG.info("Training %s on %s%s", spec.name, name, fold and f", without {fold}")
+            objective = Objective(losses.BernoulliKL(None), [_ConditionalKL, _ConditionalR, _Pairs])
+            stage = loop.Stage(over_blocks(network), feed, spec.training, rebuild, objective, fold)
+            return loop.fit(stage, self.devices, run, callbacks)
+
+        return Learner(network, fit)
+
+    def _finish(
+        self, spec: ModelSpec, network: keras.Model, run: RunWriter
+    ) -> tuple[Predictor[Probabilities], dict[str, Any]]:
+        data, plan = self._data, self._plan(spec)
+        model: Predictor[Probabilities] = Predictor(ProbabilityModel(plan.preprocessor, network))
+        if spec.values["cross_fit"]:
+            self._cross_fit(spec, run).write(run.checkpoint)
         results: dict[str, Any] = {"corpus": data.name, "generated": data.generated}
         results |= {name: score_phrases(model, pairs) for name, pairs in plan.scored().items()}
         for split in ("dev", "test") if data.sentences else ():
             if rows := getattr(data.sentences, split):
                 results[f"{split}_sentences"] = score_labels(model, rows)
-        results |= {**course, "seconds": round(time.monotonic() - started, 1)}
-        run.finish(model.model, results, render_report(job, results))
-    return results
+        return model, results
 
-
-def _words(order: Order, origin: Origin | None) -> tuple[Vocabulary, PhraseNormalizer]:
-    """Returns the words that are left after normalisation, and what does that."""
-    data, settings = order.data, order.spec.settings
-    phrases = [*(data.graph.phrases if data.graph else ())]
-    phrases += data.files["train"].phrases if "train" in data.files else ()
-    pairs = [pair for part in data.sentences.train for pair in part] if data.sentences else []
-    words = collections.Counter(word for phrase in phrases for word in phrase.split())
-    texts = [*words, *(sentence for pair in pairs for sentence in (pair.premise, pair.hypothesis))]
-    if origin:
-        normalizer = origin.model.preprocessor.normalizer
-        counts = encoding.count_in_texts(Preprocessor(normalizer=normalizer), texts)
-        return origin.vocabulary(counts, order.vectors, settings.vocabulary_size), normalizer
-    counts = encoding.count_in_texts(Preprocessor(), texts)
-    counts.update({word: count for word, count in words.items() if word in counts})
-    vocabulary = learn_vocabulary(
-        counts,
-        order.vectors,
-        size=settings.vocabulary_size,
-        width=settings.learned_width,
-        seed=order.seed,
-    )
-    spelling = learn_spelling(
-        phrases, data.graph.lemmas if data.graph else {}, set(vocabulary.words)
-    )
-    unused = spelling.forms.keys() - spelling.forms.values()
-    return vocabulary.without(unused), PhraseNormalizer(**vars(spelling))
+    def _cross_fit(self, spec: ModelSpec, run: RunWriter) -> CrossFit:
+        plan = self._plan(spec)
+        honest = np.zeros(len(plan.sentences))
+        for number, (rows, feed) in enumerate(self._fold_feeds(spec), 1):
+            learner = self._learner(spec, feed, f"fold_{number}")
+            learner.fit(run, ())
+            model: Predictor[Any] = Predictor(ProbabilityModel(plan.preprocessor, learner.network))
+            pairs = [plan.sentences[row] for row in np.flatnonzero(rows)]
+            answers = model.predict(*plan.preprocessor.texts(pairs))
+            honest[rows] = [answer.p_hypothesis_given_premise for answer in answers]
+        return CrossFit.of(plan.sentences, honest)
 
 
 class _Pairs(keras.metrics.Sum):

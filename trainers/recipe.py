@@ -2,67 +2,101 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.registry import MODELS, PROBABILITY_MODELS, ModelSpec, find_model
+from keras_entail.models.registry import MODELS, PARSER, PROBABILITY_MODELS, ModelSpec, find_model
 from keras_entail.runs.folder import CLASSIFIER, PROBABILITY_MODEL, read_model_config
-from keras_entail.text.vectors import DEFAULT_VECTORS, locate_vectors
+from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS, locate_vectors
+from trainers.tasks import Task
 
-DEFAULT_MODEL = "attention"
 STRATEGIES = ("mirrored", "multi-worker", "tpu")
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
-_REGISTRIES = {CLASSIFIER: MODELS, PROBABILITY_MODEL: PROBABILITY_MODELS}
+_REGISTRIES = {
+    CLASSIFIER: MODELS,
+    PROBABILITY_MODEL: PROBABILITY_MODELS,
+    "parser": {"parser": PARSER},
+}
 
 
-def choose_model(
-    model: str | None, init: PathLike | None, default: str = DEFAULT_MODEL, kind: str = CLASSIFIER
-) -> str:
-    if init is None:
-        return model or default
-    brought: str = read_model_config(init, kind)["model"]
-    if model not in (None, brought):
-        raise InputError(
-            f"--init {init} brings its own model, {brought}; leave out --model {model}"
-        )
-    return brought
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    """A model's settings: the registry's, then the `init` run's, the task's and the user's."""
 
+    task: Task
+    changes: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    init: PathLike | None = None
 
-def configure(
-    model: str, changes: Mapping[str, Any], init: PathLike | None = None, kind: str = CLASSIFIER
-) -> ModelSpec:
-    """Returns the registry's entry for `model`, with the `init` run's settings and the changes."""
-    spec = find_model(model, _REGISTRIES[kind])
-    if init is None:
-        return changed(spec, model, changes)
-    brought = spec.settings.updated(read_model_config(init, kind)["settings"])
-    spec = changed(dataclasses.replace(spec, settings=brought), model, changes)
-    for key in brought.structural():
-        if getattr(spec.settings, key) != getattr(brought, key):
+    @property
+    def models(self) -> Mapping[str, ModelSpec]:
+        return _REGISTRIES[self.task.kind]
+
+    def spec(self, model: str | None = None, **more: Any) -> ModelSpec:
+        """Returns the entry for `model`, by default the task's, with `more` changes on top."""
+        if self.init is None:
+            spec = find_model(model or self.task.model, self.models)
+            return changed(spec, {**self.task.settings(spec.name), **self.changes, **more})
+        config = read_model_config(self.init, self.task.kind)
+        if model not in (None, config["model"]):
             raise InputError(
-                f"--init {init} has {key}={getattr(brought, key)}, which cannot change"
+                f"--init {self.init} brings its own model, {config['model']}; "
+                f"leave out --model {model}"
             )
-    return spec
+        spec = find_model(config["model"], self.models)
+        brought = spec.settings.updated(config["settings"])
+        changes = {**self.task.settings(spec.name, from_run=True), **self.changes, **more}
+        spec = changed(dataclasses.replace(spec, settings=brought), changes)
+        for key in brought.structural():
+            if getattr(spec.settings, key) != getattr(brought, key):
+                raise InputError(
+                    f"--init {self.init} has {key}={getattr(brought, key)}, which cannot change"
+                )
+        return spec
 
 
-def changed(spec: ModelSpec, name: str, changes: Mapping[str, Any]) -> ModelSpec:
-    known = [*dataclasses.asdict(spec.settings), *dataclasses.asdict(spec.training)]
+def changed(spec: ModelSpec, changes: Mapping[str, Any]) -> ModelSpec:
     for key in changes:
-        if key not in known:
-            raise InputError(f"{name} has no setting {key!r}; it has {', '.join(known)}")
+        if key not in spec.values:
+            raise InputError(f"{spec.name} has no setting {key!r}; it has {', '.join(spec.values)}")
     return dataclasses.replace(
         spec, settings=spec.settings.updated(changes), training=spec.training.updated(changes)
     )
 
 
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, int) or not 0 <= seed < 2**31:
-        raise InputError(f"the seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}")
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """What a trainer is told besides its rows and settings; `trainers.train` describes each."""
+
+    vectors: PathLike | None = "auto"
+    parser: PathLike | None = None
+    cpr: PathLike | None = None
+    labels: Sequence[str] | None = None
+    train_weights: Sequence[float] | None = None
+    seed: int = 0
+    strategy: Any = None
+    precision: str = PRECISIONS[0]
+
+    def __post_init__(self) -> None:
+        """Refuses what it can before a large corpus is read."""
+        if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
+            raise InputError(
+                f"the seed must be a whole number from 0 to {2**31 - 1}, not {self.seed!r}"
+            )
+        _check_devices(self.strategy, self.precision)
+        if self.cpr is not None:
+            read_model_config(self.cpr, PROBABILITY_MODEL)
+        if self.vectors not in DOWNLOADS:
+            self.vector_file(wanted=False)
+
+    def vector_file(self, *, wanted: bool) -> TextFile | None:
+        """Finds or downloads `--vectors`. At `auto`, that is GloVe if vectors are `wanted`."""
+        vectors = (DEFAULT_VECTORS if wanted else None) if self.vectors == "auto" else self.vectors
+        return None if vectors is None or vectors == "none" else locate_vectors(vectors)
 
 
-def check_devices(strategy: object, precision: str) -> None:
+def _check_devices(strategy: object, precision: str) -> None:
     if precision not in PRECISIONS:
         raise InputError(f"unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}")
     if strategy not in (None, *STRATEGIES) and not hasattr(strategy, "num_replicas_in_sync"):
@@ -71,27 +105,3 @@ def check_devices(strategy: object, precision: str) -> None:
         raise InputError(
             "--strategy multi-worker needs TF_CONFIG to name the workers, and this one"
         )
-
-
-def check_cpr(cpr: PathLike | None) -> None:
-    if cpr is not None:
-        read_model_config(cpr, PROBABILITY_MODEL)
-
-
-def choose_vectors(vectors: PathLike | None, *, wanted: bool) -> TextFile | None:
-    """Finds or downloads `--vectors`. Left at `auto`, that is GloVe if vectors are `wanted`."""
-    if vectors == "auto":
-        vectors = DEFAULT_VECTORS if wanted else None
-    return None if vectors is None or vectors == "none" else locate_vectors(vectors)
-
-
-def describe(model: str, spec: ModelSpec, seed: int, data: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the part of `config.json` that every kind of run has."""
-    return {
-        "model": model,
-        "kind": next((kind for kind, names in _REGISTRIES.items() if model in names), "parser"),
-        "settings": dataclasses.asdict(spec.settings),
-        "training": dataclasses.asdict(spec.training),
-        "seed": seed,
-        "data": data,
-    }

@@ -2,7 +2,10 @@
 
 import sys
 
-from trainers import command, tasks
+from trainers import tasks
+from trainers.command import Command
+
+COMMAND = Command(tasks.SICK)
 
 if __name__ == "__main__":
-    sys.exit(command.main(tasks.SICK))
+    sys.exit(COMMAND.main())

@@ -2,7 +2,10 @@
 
 import sys
 
-from trainers import command, tasks
+from trainers import tasks
+from trainers.command import Command
+
+COMMAND = Command(tasks.SNLI)
 
 if __name__ == "__main__":
-    sys.exit(command.main(tasks.SNLI))
+    sys.exit(COMMAND.main())

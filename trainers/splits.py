@@ -94,15 +94,14 @@ def _set_aside(train: list[list[Pair]]) -> tuple[list[list[Pair]], list[Pair]]:
     return [[pair for pair in part if _sentences(pair) not in chosen] for part in train], dev
 
 
-def check_weights(weights: Sequence[float] | None, corpus: Corpus) -> list[float] | None:
+def check_weights(weights: Sequence[float] | None, corpus: Corpus) -> None:
     if weights is None:
-        return None
+        return
     if len(weights) != len(corpus.train) or not all(0 < w < math.inf for w in weights):
         raise InputError(
             f"--train-weights needs one positive number for each of the {len(corpus.train)} "
             f"training files, not {list(weights)}"
         )
-    return [float(weight) for weight in weights]
 
 
 def fingerprint(corpus: Corpus) -> dict[str, Any]:

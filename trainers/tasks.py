@@ -6,7 +6,7 @@ from typing import Any
 
 from keras_entail.data.labels import ENTAILMENT_LABELS
 from keras_entail.models.registry import MODELS, PROBABILITY_MODELS, find_model
-from trainers.recipe import DEFAULT_MODEL
+from keras_entail.runs.folder import CLASSIFIER, PROBABILITY_MODEL
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Task:
         builder: The class in `keras_entail.data.tfds_builders` that gets its corpus, if any.
         labels: Its classes, unless the corpus or the user names others.
         model: Its default model.
+        kind: What its runs hold.
         defaults: For a model, the settings that differ from the registry's on this task.
         tuning: For a model, the settings that go on top of those with `--init`.
     """
@@ -27,7 +28,8 @@ class Task:
     summary: str
     builder: str | None = None
     labels: tuple[str, ...] | None = None
-    model: str = DEFAULT_MODEL
+    model: str = "attention"
+    kind: str = CLASSIFIER
     defaults: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)
     tuning: Mapping[str, Mapping[str, Any]] = dataclasses.field(default_factory=dict)
 
@@ -58,11 +60,24 @@ SICK = Task(
     tuning={model: {"epochs": 8, "learning_rate": 1e-3} for model in MODELS},
 )
 _SENTENCES = {"units": 128, "epochs": 3, "batch_size": 64}
-SENTENCES = Task(
+DENOTATION = Task(
     "denotation",
-    "With labelled sentences, the defaults are "
-    + " ".join(f"{key}={value}" for key, value in _SENTENCES.items()),
+    "Train a model of P(x) and P(x | y): on a graph, on files of probability pairs, and on\n"
+    "labelled sentence pairs. --train, --dev and --test take files of either kind.",
     model="order",
+    kind=PROBABILITY_MODEL,
+)
+SENTENCES = dataclasses.replace(
+    DENOTATION,
+    summary="With labelled sentences, the defaults are "
+    + " ".join(f"{key}={value}" for key, value in _SENTENCES.items()),
     defaults=dict.fromkeys(PROBABILITY_MODELS, _SENTENCES),
 )
 NLI = Task("nli", "Train and test on your own pairs and labels.")
+PARSING = Task(
+    "parser",
+    "Train the parser on any corpus with parses; by default on SNLI, which is downloaded.",
+    builder=SNLI.builder,
+    model="parser",
+    kind="parser",
+)

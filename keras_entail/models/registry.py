@@ -10,6 +10,7 @@ from keras_entail.models.settings import (
     AttentionSettings,
     BagSettings,
     BoxSettings,
+    Domain,
     LstmSettings,
     ParserSettings,
     ProbabilitySettings,
@@ -30,6 +31,7 @@ class ModelSpec:
     """A model's builder and its defaults.
 
     Attributes:
+        name: Its value of `--model`.
         summary: Its line of `--help`.
         builder: The function in `keras_entail.models` that makes its network.
         settings: What that is given.
@@ -38,12 +40,22 @@ class ModelSpec:
         second_stage: If CPR joins it only once it is trained, the builder of what follows.
     """
 
+    name: str
     summary: str
     builder: str
     settings: WordSettings
     training: TrainingSettings
     cell: str | None = None
     second_stage: str | None = None
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Every setting, of the model and of its training."""
+        return dataclasses.asdict(self.settings) | dataclasses.asdict(self.training)
+
+    def searched(self) -> dict[str, Domain]:
+        """What a sweep tries for each setting, unless it is told otherwise."""
+        return self.settings.searched() | self.training.searched()
 
     def build(self, blueprint: "Blueprint") -> "keras.Model":
         function = _builder(self.builder)
@@ -59,67 +71,78 @@ def _builder(name: str) -> Any:
     return pkgutil.resolve_name(f"keras_entail.models.{name}")
 
 
-def _tree(summary: str, cell: str, **settings: Any) -> ModelSpec:
+def _by_name(*specs: ModelSpec) -> dict[str, ModelSpec]:
+    return {spec.name: spec for spec in specs}
+
+
+def _tree(name: str, summary: str, cell: str, **settings: Any) -> ModelSpec:
     tree = TreeSettings(**settings)
     training = TrainingSettings(epochs=9, clip_norm=1.0)
-    return ModelSpec(summary, "tree:build", tree, training, cell)
+    return ModelSpec(name, summary, "tree:build", tree, training, cell)
 
 
 _WIDE = {"comparison_units": 256, "match": True, "pool": True, "word_dropout": 0.1, "dropout": 0.1}
 
-MODELS = {
-    "bag": ModelSpec(
+MODELS = _by_name(
+    ModelSpec(
+        "bag",
         "max-pooled word vectors; the fastest",
         "bag:build",
         BagSettings(),
         TrainingSettings(epochs=6),
     ),
-    "lstm": ModelSpec(
+    ModelSpec(
+        "lstm",
         "the LSTM baseline of Lai and Hockenmaier",
         "lstm:build",
         LstmSettings(),
         TrainingSettings(epochs=10, learning_rate=3e-3, clip_norm=1.0),
         second_stage="lstm:build_second_stage",
     ),
-    "attention": ModelSpec(
+    ModelSpec(
+        "attention",
         "convolutions around a soft alignment; the most accurate",
         "attention:build",
         AttentionSettings(),
         TrainingSettings(epochs=12, batch_size=96, weight_decay=0.1),
     ),
-    "sum": _tree("the sum of the words: the paper's baseline", "sum", units=50),
-    "tree-rnn": _tree("the paper's TreeRNN", "rnn", units=30),
-    "tree-rntn": _tree("the paper's TreeRNTN", "rntn", units=50),
-    "tree-lstm": _tree("a binary Tree-LSTM", "lstm", units=150, **_WIDE),
-    "tree-gated": _tree("a gated tree cell", "gated", units=100, **_WIDE),
-    "tree-worlds": ModelSpec(
+    _tree("sum", "the sum of the words: the paper's baseline", "sum", units=50),
+    _tree("tree-rnn", "the paper's TreeRNN", "rnn", units=30),
+    _tree("tree-rntn", "the paper's TreeRNTN", "rntn", units=50),
+    _tree("tree-lstm", "a binary Tree-LSTM", "lstm", units=150, **_WIDE),
+    _tree("tree-gated", "a gated tree cell", "gated", units=100, **_WIDE),
+    ModelSpec(
+        "tree-worlds",
         "composition over possible worlds; the best at logic",
         "tree:build_worlds",
         WorldsSettings(comparison_units=8),
         TrainingSettings(clip_norm=1.0),
         cell="worlds",
     ),
-}
+)
 
 _K_BY_K = TrainingSettings(
     epochs=8, batch_size=256, learning_rate=4e-3, weight_decay=0.01, clip_norm=1.0
 )
-PROBABILITY_MODELS = {
-    "order": ModelSpec(
+PROBABILITY_MODELS = _by_name(
+    ModelSpec(
+        "order",
         "the order embedding of Lai and Hockenmaier",
         "probability:build_order",
         ProbabilitySettings(vocabulary_size=30_000),
         _K_BY_K,
     ),
-    "box": ModelSpec(
+    ModelSpec(
+        "box",
         "boxes, which can exclude each other",
         "probability:build_box",
         BoxSettings(vocabulary_size=30_000, dimensions=96),
         _K_BY_K,
     ),
-}
+)
 
 PARSER = ModelSpec(
+    "parser",
     "two bidirectional LSTMs that score the gaps between words",
     "parser:build",
     ParserSettings(vocabulary_size=22_000),

@@ -2,22 +2,61 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from keras_entail.errors import InputError
 
 
+@dataclasses.dataclass(frozen=True)
+class Range:
+    """All numbers from `low` to `high`."""
+
+    low: float
+    high: float
+
+
+Domain = Range | list[Any]  # the values that a sweep tries
+
+
 def setting(
-    default: Any, doc: str, *, at_least: float = 0, below: float = math.inf, shape: bool = False
+    default: Any,
+    doc: str,
+    *,
+    at_least: float = 0,
+    below: float = math.inf,
+    shape: bool = False,
+    search: Callable[[Any], Domain] | None = None,
 ) -> Any:
-    """Declares a field: its line of `--help`, a number's range, and whether it shapes weights."""
-    metadata = {"doc": doc, "at_least": at_least, "below": below, "shape": shape}
+    """Declares a field.
+
+    Args:
+        default: Its value unless the registry, the task or the user gives another.
+        doc: Its line of `--help`.
+        at_least: A number's least value.
+        below: Its upper bound.
+        shape: Whether trained weights depend on it.
+        search: From the value that a run would have, those that a sweep tries.
+    """
+    metadata = {"doc": doc, "at_least": at_least, "below": below, "shape": shape, "search": search}
     return dataclasses.field(default=default, metadata=metadata)
 
 
-def size(default: int, doc: str) -> Any:
-    return setting(default, doc, at_least=1, shape=True)
+def _half_to_double(value: int) -> Domain:
+    return sorted({-(-value // 2), value, 2 * value})
+
+
+def _or_one_of(*others: float) -> Callable[[float], Domain]:
+    return lambda value: sorted({value, *others})
+
+
+def size(default: int, doc: str, *, searched: bool = True) -> Any:
+    search = _half_to_double if searched else None
+    return setting(default, doc, at_least=1, shape=True, search=search)
+
+
+def rate(default: float, doc: str = "dropout rate") -> Any:
+    return setting(default, doc, below=1, search=lambda value: Range(0.0, min(value + 0.25, 0.9)))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +71,10 @@ class Settings:
     def structural(self) -> list[str]:
         """Names the settings that trained weights depend on."""
         return [field.name for field in dataclasses.fields(self) if field.metadata["shape"]]
+
+    def searched(self) -> dict[str, Domain]:
+        makers = {field.name: field.metadata["search"] for field in dataclasses.fields(self)}
+        return {name: make(getattr(self, name)) for name, make in makers.items() if make}
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
         """Returns a copy with those of `changes` that name one of its fields."""
@@ -63,9 +106,18 @@ def _convert(field: dataclasses.Field[Any], given: Any) -> Any:
 @dataclasses.dataclass(frozen=True)
 class TrainingSettings(Settings):
     epochs: int = setting(8, "passes over the training rows, at most")
-    batch_size: int = setting(128, "pairs in a step; of a graph, phrases", at_least=1)
-    learning_rate: float = setting(2e-3, "the peak learning rate", at_least=1e-12)
-    weight_decay: float = setting(0.05, "decoupled decay, on matrices only")
+    batch_size: int = setting(
+        128, "pairs in a step; of a graph, phrases", at_least=1, search=_half_to_double
+    )
+    learning_rate: float = setting(
+        2e-3,
+        "the peak learning rate",
+        at_least=1e-12,
+        search=lambda value: Range(value / 4, value * 4),
+    )
+    weight_decay: float = setting(
+        0.05, "decoupled decay, on matrices only", search=_or_one_of(0.0, 0.03, 0.1, 0.3)
+    )
     clip_norm: float = setting(0.0, "limit on the gradient's global norm; 0 for none")
     patience: int = setting(4, "stop after this many epochs without a better dev score", at_least=1)
     soap: bool = setting(False, "use SOAP, which needs fewer but slower steps than AdamW")
@@ -87,7 +139,7 @@ class WordSettings(Settings):
 
 @dataclasses.dataclass(frozen=True)
 class _SequenceSettings(WordSettings):
-    word_units: int = size(64, "width of word vectors that are not pretrained")
+    word_units: int = size(64, "width of word vectors that are not pretrained", searched=False)
 
     @property
     def learned_width(self) -> int:
@@ -97,13 +149,13 @@ class _SequenceSettings(WordSettings):
 @dataclasses.dataclass(frozen=True)
 class BagSettings(_SequenceSettings):
     units: int = size(300, "width of a word's, a sentence's or a node's vector")
-    dropout: float = setting(0.15, "dropout rate", below=1)
+    dropout: float = rate(0.15)
 
 
 @dataclasses.dataclass(frozen=True)
 class LstmSettings(_SequenceSettings):
     units: int = size(100, "width of the LSTM; the tanh layers have twice that")
-    dropout: float = setting(0.15, "dropout rate", below=1)
+    dropout: float = rate(0.15)
     second_stage: bool = setting(False, "train the second stage of --cpr even without the feature")
     second_epochs: int = setting(6, "passes of that stage")
 
@@ -111,21 +163,25 @@ class LstmSettings(_SequenceSettings):
 @dataclasses.dataclass(frozen=True)
 class AttentionSettings(_SequenceSettings):
     units: int = size(128, "width of each word's state")
-    dropout: float = setting(0.15, "dropout rate", below=1)
+    dropout: float = rate(0.15)
 
 
 @dataclasses.dataclass(frozen=True)
 class _ComposedSettings(WordSettings):
     comparison_units: int = size(75, "width of the comparison layer")
-    l2: float = setting(0.0, "adds l2 / 2 times the squared weights to the loss")
-    word_dropout: float = setting(0.0, "dropout rate on word vectors", below=1)
-    dropout: float = setting(0.0, "dropout rate", below=1)
+    l2: float = setting(
+        0.0,
+        "adds l2 / 2 times the squared weights to the loss",
+        search=_or_one_of(0.0, 1e-5, 1e-4, 1e-3),
+    )
+    word_dropout: float = rate(0.0, "dropout rate on word vectors")
+    dropout: float = rate(0.0)
 
 
 @dataclasses.dataclass(frozen=True)
 class TreeSettings(_ComposedSettings):
     units: int = size(50, "width of a node")
-    cell_dropout: float = setting(0.0, "dropout rate inside the cell", below=1)
+    cell_dropout: float = rate(0.0, "dropout rate inside the cell")
     match: bool = setting(False, "also compare the roots' distance and product", shape=True)
     pool: bool = setting(False, "add each feature's maximum over all nodes to the root", shape=True)
 
@@ -137,7 +193,7 @@ class TreeSettings(_ComposedSettings):
 @dataclasses.dataclass(frozen=True)
 class WorldsSettings(_ComposedSettings):
     worlds: int = size(128, "possible worlds in a node")
-    channels: int = size(4, "numbers for each world")
+    channels: int = size(4, "numbers for each world", searched=False)
     hidden_units: int = size(24, "width of the network that all worlds share")
 
     @property
@@ -153,7 +209,7 @@ class WorldsSettings(_ComposedSettings):
 class ProbabilitySettings(_SequenceSettings):
     units: int = size(256, "width of the LSTM; the paper has 512")
     dimensions: int = size(256, "dimensions of the space; the paper has 512")
-    dropout: float = setting(0.0, "dropout rate on word vectors", below=1)
+    dropout: float = rate(0.0, "dropout rate on word vectors")
     pool: bool = setting(True, "pool over all words; the paper takes the last state", shape=True)
     steps: int = setting(500, "steps in an epoch over a graph, without sentences", at_least=1)
     ancestor_share: float = setting(0.1, "share of the phrases' loss for ancestor pairs", below=1)
@@ -173,9 +229,9 @@ class BoxSettings(ProbabilitySettings):
 
 @dataclasses.dataclass(frozen=True)
 class ParserSettings(WordSettings):
-    word_units: int = size(64, "width of the word vectors that are kept")
+    word_units: int = size(64, "width of the word vectors that are kept", searched=False)
     units: int = size(96, "width of each LSTM")
-    dropout: float = setting(0.3, "dropout rate", below=1)
+    dropout: float = rate(0.3)
 
     @property
     def learned_width(self) -> int:

@@ -44,6 +44,23 @@ def _visible(path: Path) -> Iterator[Path]:
     return (entry for entry in path.iterdir() if not entry.name.startswith("."))
 
 
+@contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Makes a folder if need be, and keeps other processes out of it."""
+    path.mkdir(parents=True, exist_ok=True)
+    lock = os.open(path, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"{path}: another process is training into this folder") from None
+        except OSError:
+            pass  # some network file systems have no locks
+        yield
+    finally:
+        os.close(lock)
+
+
 class RunWriter:
     """A run in progress. A finished run in the same folder stays usable until `finish`."""
 
@@ -66,25 +83,15 @@ class RunWriter:
             overwrite: Whether a finished run, or another job's checkpoint, may be replaced.
         """
         writer = cls(Path(out), job)
-        writer.path.mkdir(parents=True, exist_ok=True)
-        lock = os.open(writer.path, os.O_RDONLY)
-        try:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{out}: another process is training into this folder") from None
-            except OSError:
-                pass  # some network file systems have no locks
+        with locked(writer.path):
             check_destination(out, overwrite=overwrite)
             writer._begin(overwrite)
             yield writer
-        finally:
-            os.close(lock)
 
     def _begin(self, overwrite: bool) -> None:
         record = self.checkpoint / _JOB
         if record.exists():
-            changes = list(_differences(folder.read_json(record), self._job))
+            changes = list(differences(folder.read_json(record), self._job))
             if not changes:
                 return
             has_progress = any(entry != record for entry in _visible(self.checkpoint))
@@ -98,6 +105,17 @@ class RunWriter:
                 shutil.rmtree(stale)
         self.checkpoint.mkdir()
         write_text(record, _json(self._job))
+
+    def adopt(self, other: Path) -> None:
+        """Goes on from the progress of an unfinished run of the same job, if `other` is one."""
+        record = other / folder.CHECKPOINT / _JOB
+        if not record.exists() or folder.read_json(record) != self._job:
+            return
+        if (other / folder.LOGS).exists():
+            shutil.copytree(other / folder.LOGS, self.logs, dirs_exist_ok=True)
+        for file in _visible(record.parent):
+            with replacing(self.checkpoint / file.name) as temporary:
+                shutil.copyfile(file, temporary)
 
     def finish(self, model: Any, metrics: Mapping[str, Any], report: str) -> None:
         """Writes the results beside the checkpoint, then moves them into place."""
@@ -120,10 +138,11 @@ class RunWriter:
         shutil.rmtree(self.checkpoint)
 
 
-def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    """Names each place in which two JSON values differ."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in {**old, **new}:
-            yield from _differences(old.get(key), new.get(key), f"{name} {key}".strip())
+            yield from differences(old.get(key), new.get(key), f"{name} {key}".strip())
     elif old != new:
         yield f"{name} was {old!s:.40} and is {new!s:.40}"
 

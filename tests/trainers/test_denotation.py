@@ -47,7 +47,7 @@ def place(tmp_path_factory, small_graph, small_corpus):
 def run(place):
     flags = f"--graph {place}/graph --train {place}/train.jsonl --dev {place}/dev.jsonl {SMALL}"
     flags += f" pair_batch_size=24 cross_fit=2 --epochs 4 --vectors none --out {place}/run"
-    assert denotation.main(flags.split()) == 0
+    assert denotation.COMMAND.main(flags.split()) == 0
     return place / "run"
 
 
@@ -86,7 +86,7 @@ def test_the_sentence_model_s_export(run, tmp_path, native):
 def test_boxes_from_pair_files_evaluate_and_export(place, tmp_path, capsys, native):
     flags = f"--train {place}/train.txt.gz --test {place}/test.txt.gz --model box {SMALL}"
     flags += f" pair_batch_size=32 --epochs 3 --vectors none --out {tmp_path}"
-    assert denotation.main(flags.split()) == 0
+    assert denotation.COMMAND.main(flags.split()) == 0
     capsys.readouterr()
     assert cli(f"evaluate {tmp_path} --input {place}/test.txt.gz --json".split()) == 0
     scores = json.loads(capsys.readouterr().out)
@@ -107,9 +107,9 @@ def test_an_interrupted_run_ends_as_if_never_stopped(place, tmp_path, monkeypatc
     flags = f"--graph {place}/graph {SMALL} steps=5 --epochs 2 --vectors none --out".split()
     with monkeypatch.context() as patch:
         patch.setattr("trainers.progress.Progress.on_epoch_end", interrupt)
-        assert denotation.main([*flags, str(tmp_path / "stopped")]) == 130
+        assert denotation.COMMAND.main([*flags, str(tmp_path / "stopped")]) == 130
     for name in ("stopped", "whole"):
-        assert denotation.main([*flags, str(tmp_path / name)]) == 0
+        assert denotation.COMMAND.main([*flags, str(tmp_path / name)]) == 0
     assert capsys.readouterr().err.count("Resuming after epoch 1") == 1
     stopped, whole = (
         json.loads((tmp_path / name / "metrics.json").read_text()) for name in ("stopped", "whole")
@@ -211,6 +211,8 @@ def test_cpr_joins_a_trained_model_without_changing_it(run, trained, small_corpu
     ],
 )
 def test_bad_input(place, flags, message, tmp_path, capsys):
-    assert denotation.main([*flags.format(place).split(), "--out", str(tmp_path / "run")]) == 2
+    assert (
+        denotation.COMMAND.main([*flags.format(place).split(), "--out", str(tmp_path / "run")]) == 2
+    )
     assert message in capsys.readouterr().err
     assert not (tmp_path / "run").exists()

@@ -16,7 +16,7 @@ import keras_entail
 import trainers
 from keras_entail.data import demo_corpus
 from keras_entail.models.registry import MODELS, PROBABILITY_MODELS
-from trainers import command, denotation, loop, tasks
+from trainers import denotation, loop, nli
 from trainers.devices import Devices
 
 pytestmark = pytest.mark.devices
@@ -38,7 +38,7 @@ each_trainer = pytest.mark.parametrize(
 
 
 def train(trainer, flags):
-    return denotation.main(flags) if trainer == "denotation" else command.main(tasks.NLI, flags)
+    return denotation.COMMAND.main(flags) if trainer == "denotation" else nli.COMMAND.main(flags)
 
 
 @pytest.fixture(scope="module")
@@ -163,25 +163,23 @@ def test_mixed_precision_trains_a_twin_and_leaves_float32(name, data, tmp_path, 
     class Stop(Exception):
         pass
 
-    def both(network, feed, settings, run, objective=None, stage="", devices=None, rebuild=None):
+    def both(stage, devices, run, callbacks):
+        network = stage.network
         start, losses, twins = network.get_weights(), [], []
+
+        def rebuild():
+            twins.append(stage.rebuild())
+            return twins[-1]
+
         for precision in ("mixed_bfloat16", "mixed_float16"):
             network.set_weights(start)
-            course = fit(
-                network,
-                feed,
-                settings,
-                run,
-                objective,
-                precision,
-                Devices(precision=precision),
-                lambda: twins.append(rebuild()) or twins[-1],
-            )
+            own = dataclasses.replace(stage, name=precision, rebuild=rebuild)
+            course = fit(own, Devices(precision=precision), run)
             assert precision in {layer.dtype_policy.name for layer in twins[-1]._flatten_layers()}
             assert any((a != b).any() for a, b in zip(start, network.get_weights(), strict=True))
             losses.append(course["history"][0]["val_loss"])
-        inputs, targets, _ = next(iter(feed.dev))
-        loss = objective.loss if objective else keras.losses.sparse_categorical_crossentropy
+        inputs, targets, _ = next(iter(stage.feed.dev))
+        loss = stage.objective.loss
         assert losses == pytest.approx([np.mean(loss(targets, network(inputs)))] * 2, rel=0.05)
         assert network.dtype_policy.name == keras.config.dtype_policy().name == "float32"
         raise Stop

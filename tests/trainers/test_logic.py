@@ -69,15 +69,15 @@ def test_folds_are_learned_apart_and_go_on_after_a_kill(write, tmp_path, capsys,
         "--out",
         str(tmp_path / "out"),
     ]
-    train_with_flags = command.train_with_flags
+    train_once = command.train_once
 
-    def killed_in_the_second(task, arguments, corpus, out):
+    def killed_in_the_second(trainer, arguments, out):
         if out.name == "fold_2":
             raise KeyboardInterrupt
-        return train_with_flags(task, arguments, corpus, out)
+        return train_once(trainer, arguments, out)
 
     with monkeypatch.context() as patch:
-        patch.setattr(command, "train_with_flags", killed_in_the_second)
+        patch.setattr(command, "train_once", killed_in_the_second)
         assert main(flags) == 130
     capsys.readouterr()
     assert main(flags) == 0

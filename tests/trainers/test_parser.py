@@ -4,7 +4,7 @@ import pytest
 
 import keras_entail
 import trainers
-from trainers.parser import main
+from trainers.parser import COMMAND
 
 
 def test_a_parser_learns_a_grammar_and_a_tree_model_carries_it(write, small_corpus, tmp_path):
@@ -26,7 +26,7 @@ def test_a_parser_learns_a_grammar_and_a_tree_model_carries_it(write, small_corp
         "units=8",
         "learning_rate=0.03",
     ]
-    assert main([*map(str, flags), "--out", str(tmp_path / "parser")]) == 0
+    assert COMMAND.main([*map(str, flags), "--out", str(tmp_path / "parser")]) == 0
     assert json.loads((tmp_path / "parser/metrics.json").read_text())["dev"]["bracket_f1"] > 0.95
     with pytest.raises(keras_entail.InputError, match="holds a parser"):
         keras_entail.load(tmp_path / "parser")
@@ -41,5 +41,8 @@ def test_a_parser_learns_a_grammar_and_a_tree_model_carries_it(write, small_corp
 
 def test_a_corpus_without_parses(write, tmp_path, capsys):
     path = write("pairs.csv", "premise,hypothesis\na b,c d\n")
-    assert main(["--train", str(path), "--vectors", "none", "--out", str(tmp_path / "run")]) == 2
+    assert (
+        COMMAND.main(["--train", str(path), "--vectors", "none", "--out", str(tmp_path / "run")])
+        == 2
+    )
     assert "binary parse" in capsys.readouterr().err

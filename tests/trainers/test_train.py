@@ -9,7 +9,7 @@ import pytest
 import keras_entail
 import trainers
 from keras_entail import InputError
-from trainers import checkpoint, command, tasks
+from trainers import checkpoint, nli, snli
 
 
 def table(pairs, header="premise,hypothesis,label", labels=None):
@@ -44,11 +44,11 @@ def test_a_killed_run_resumes_and_ends_as_if_never_stopped(write, small_corpus, 
     with pytest.raises(InputError, match="has not finished"):
         keras_entail.load(tmp_path / "killed")
 
-    assert command.main(tasks.NLI, [*flags, str(tmp_path / "killed")]) == 0
+    assert nli.COMMAND.main([*flags, str(tmp_path / "killed")]) == 0
     err = capsys.readouterr().err
     assert "Resuming after epoch" in err
     assert "Epoch 2/8" not in err
-    assert command.main(tasks.NLI, [*flags, str(tmp_path / "whole")]) == 0
+    assert nli.COMMAND.main([*flags, str(tmp_path / "whole")]) == 0
     killed, whole = (
         keras_entail.load(tmp_path / n).network.get_weights() for n in ("killed", "whole")
     )
@@ -77,7 +77,7 @@ def test_own_columns_labels_and_vectors(write, small_corpus, tmp_path, capsys):
     vectors = write("v.txt", "a 1 0\nunseen 0.5 2\n")
     flags = ["--train", path, "--columns", "a,b,y", "--labels", "<no>", "yes", "--vectors", vectors]
     flags += ["--model", "bag", "--epochs", "1", "--out", tmp_path / "run"]
-    assert command.main(tasks.NLI, list(map(str, flags))) == 0
+    assert nli.COMMAND.main(list(map(str, flags))) == 0
     out, err = capsys.readouterr()
     assert "Run folder" in out
     assert all(text in err for text in ("set aside", "mine.csv:102", "cover"))
@@ -130,7 +130,7 @@ def test_bad_input_is_refused_before_training(write, tmp_path, monkeypatch, caps
     write("odd.csv", GOOD + "g,h,maybe\n")
     write("uneven.txt", "a 1 2\nz 1\n")
     monkeypatch.chdir(tmp_path)
-    assert command.main(tasks.SNLI, ["--vectors", "none", *flags.split()]) == 2
+    assert snli.COMMAND.main(["--vectors", "none", *flags.split()]) == 2
     out, err = capsys.readouterr()
     assert message in err.splitlines()[-1]
     assert not out

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import trainers
-from trainers import command, tasks
+from trainers import sick
 
 NEW = [("A zorb is there.", "A dog is there.", "entailment"), ("A cat.", "A quux.", "other")] * 2
 
@@ -42,7 +42,7 @@ def test_what_a_run_brings_cannot_change(trained, flags, message, tmp_path, caps
         str(tmp_path),
         *flags.split(),
     ]
-    assert command.main(tasks.SICK, argv) == 2
+    assert sick.COMMAND.main(argv) == 2
     assert message in capsys.readouterr().err
 
 

@@ -10,7 +10,7 @@ from keras_entail import InputError, Pair, downloads
 from keras_entail.data import load_corpus, tfds_builders
 from keras_entail.data.tfds_corpora import official_corpus
 from keras_entail.text import vectors
-from trainers import command, tasks
+from trainers import snli
 
 
 def publish(mirror, download, members):
@@ -44,7 +44,7 @@ def test_snli_and_glove_are_downloaded_once(mirror, monkeypatch, small_corpus, t
     monkeypatch.setitem(vectors.DOWNLOADS, "glove.840B.300d", glove)
 
     flags = ["--model", "bag", "--epochs", "0", "--out", str(tmp_path / "run")]
-    assert command.main(tasks.SNLI, flags) == 0
+    assert snli.COMMAND.main(flags) == 0
     metrics = json.loads((tmp_path / "run/metrics.json").read_text())
     assert (metrics["test"]["rows"], metrics["test"]["no_gold_label"]) == (9, 1)
     assert metrics["vectors"]["file"] == "g.txt"
@@ -56,7 +56,7 @@ def test_snli_and_glove_are_downloaded_once(mirror, monkeypatch, small_corpus, t
 
 
 def test_offline_names_the_flags_and_trains_on_nothing_else(tmp_path, capsys):
-    assert command.main(tasks.SNLI, ["--out", str(tmp_path / "run")]) == 2
+    assert snli.COMMAND.main(["--out", str(tmp_path / "run")]) == 2
     error = capsys.readouterr().err.splitlines()[-1]
     assert all(word in error for word in ("cannot download", "--data", "--vectors"))
     assert not (tmp_path / "run").exists()

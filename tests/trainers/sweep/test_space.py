@@ -1,0 +1,139 @@
+import keras_tuner
+import pytest
+
+from keras_entail import InputError
+from keras_entail.models.settings import Range
+from trainers.recipe import Recipe
+from trainers.sweep.flags import COMMANDS
+from trainers.sweep.oracles import Budget, make_oracle
+from trainers.sweep.space import Space, read_space
+from trainers.tasks import NLI, SICK
+
+
+def oracle_for(algorithm, space, folder, trials=None, minutes=None):
+    objective = keras_tuner.Objective("val_accuracy", "max")
+    oracle = make_oracle(
+        algorithm,
+        space,
+        Budget(trials, minutes),
+        state=folder / "state.json",
+        signature="",
+        objective=objective,
+        seed=1,
+    )
+    keras_tuner.Tuner(oracle, lambda hp: None, directory=folder)
+    return oracle
+
+
+def search(oracle, score):
+    """Yields the values of each trial, and reports their `score`."""
+    while (trial := oracle.create_trial("only")).status == "RUNNING":
+        values = trial.hyperparameters.values
+        oracle.update_trial(trial.trial_id, {"val_accuracy": score(values), "val_loss": 0})
+        trial.status = "COMPLETED"
+        oracle.end_trial(trial)
+        yield values
+
+
+@pytest.mark.parametrize("task", COMMANDS)
+def test_every_model_starts_at_its_defaults_and_draws_valid_settings(task, tmp_path):
+    recipe = Recipe(COMMANDS[task].task)
+    space = Space.of(recipe, list(recipe.models), {})
+    count = len(recipe.models)
+    specs = list(map(space.spec, search(oracle_for("random", space, tmp_path, count + 8), len)))
+    assert specs[:count] == list(map(recipe.spec, recipe.models))
+    assert len(set(specs)) == count + 8
+    for domains in space.domains.values():
+        assert {"learning_rate", "batch_size", "weight_decay", "dropout"} <= domains.keys()
+
+
+def test_ranges_follow_the_task_and_what_is_set_stays():
+    (domains,) = Space.of(Recipe(SICK, {"dropout": "0.3"}), ["tree-lstm"], {}).domains.values()
+    assert domains["batch_size"] == [16, 32, 64]
+    assert domains["learning_rate"] == Range(5e-4, 8e-3)
+    assert "l2" in domains
+    assert "dropout" not in domains
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'model = ["bag", "sum"]\nunits = [8, 4]\nsoap = "auto"\n[sum]\nunits = "2..6"',
+        '{"model": "bag,sum", "sum.units": "2..6", "units": "8,4", "soap": [true, false]}',
+    ],
+)
+def test_a_file_narrows_the_space(text, write):
+    assert Space.of(Recipe(NLI), [], read_space(write("space", text))).domains == {
+        "bag": {"units": [4, 8], "soap": [False, True]},
+        "sum": {"units": Range(2, 6), "soap": [False, True]},
+    }
+
+
+@pytest.mark.parametrize(
+    ("wishes", "message"),
+    [
+        ({"l2": "auto"}, "cannot search l2: bag can take"),
+        ({"lstm.units": "4"}, "cannot search lstm.units"),
+        ({"dropout": "0..1"}, "dropout must be a number of at least 0 and below 1"),
+        ({"units": "9..3"}, "a lower number, then a higher"),
+        ({"units": []}, "no value"),
+        ({"patience": "auto"}, "no usual range"),
+        ({"epochs": "1,2"}, "both set and searched"),
+        ({"model": "sum"}, "named twice"),
+    ],
+)
+def test_a_bad_space(wishes, message):
+    with pytest.raises(InputError, match=message):
+        Space.of(Recipe(NLI, {"epochs": 1}), ["bag"], wishes)
+
+
+def test_hyperband_gives_the_best_of_its_short_trials_all_epochs(tmp_path):
+    space = Space.of(Recipe(NLI, {"epochs": 3}), ["bag"], {"dropout": "0..0.9"})
+    oracle = oracle_for("hyperband", space, tmp_path)
+    specs = list(map(space.spec, search(oracle, lambda values: values["dropout"])))
+    short, full = ([s.settings.dropout for s in specs if s.training.epochs == n] for n in (1, 3))
+    assert len(short) == 3
+    assert max(short) in full
+    assert min(short) not in full
+
+
+def test_bayesian_search_closes_in(tmp_path):
+    space = Space.of(Recipe(NLI), ["bag"], {"dropout": "0..0.9"})
+    oracle = oracle_for("bayesian", space, tmp_path, trials=8)
+    assert len(list(search(oracle, lambda values: -((values["dropout"] - 0.6) ** 2)))) == 8
+    assert oracle.ranked()[0].hyperparameters["dropout"] == pytest.approx(0.6, abs=0.02)
+
+
+@pytest.mark.parametrize("algorithm", ["random", "bayesian"])
+def test_a_small_space_is_tried_once(algorithm, tmp_path):
+    space = Space.of(Recipe(NLI), ["bag"], {"units": "1,2,3,4,5"})
+    found = search(oracle_for(algorithm, space, tmp_path, trials=20), lambda v: v["units"])
+    assert sorted(values["units"] for values in found) == [1, 2, 3, 4, 5]
+
+
+def test_minutes_are_counted_across_restarts(tmp_path, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("trainers.sweep.oracles.time.monotonic", lambda: now[0])
+
+    def a_minute(values):
+        now[0] += 60
+        return 0
+
+    space = Space.of(Recipe(NLI), ["bag"], {})
+    assert len(list(search(oracle_for("random", space, tmp_path, minutes=2), a_minute))) == 2
+    now[0] += 10**6
+    oracle = oracle_for("random", space, tmp_path, minutes=3)
+    oracle.reload()
+    assert len(list(search(oracle, a_minute))) == 1
+
+
+def test_a_trial_that_outlives_two_workers_fails(tmp_path):
+    oracle = oracle_for("random", Space.of(Recipe(NLI), ["bag"], {}), tmp_path, trials=1)
+    first = oracle.create_trial("a")
+    assert oracle.create_trial("b").status == "IDLE"
+    assert oracle.give_up("a", "fell silent")
+    assert not oracle.is_done
+    assert oracle.create_trial("b") is first
+    oracle.give_up("b", "fell silent")
+    assert (first.status, first.message) == ("FAILED", "twice, its worker fell silent")
+    assert oracle.is_done
