@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
 
-.PHONY: install install-graph demo test test-devices test-2.19 benchmark-trees
+.PHONY: install install-graph backbones demo test test-devices test-2.19 benchmark-trees
 
 install: $(INSTALLED)
 
@@ -15,6 +15,10 @@ $(INSTALLED): pyproject.toml constraints.txt
 install-graph: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[graph]'
 	$(BIN)/python -m trainers.graph --setup
+
+# For the tests, as KERAS_ENTAIL_BACKBONES=.backbones
+backbones: $(INSTALLED)
+	$(BIN)/python tests/fixtures/backbones/fetch.py .backbones
 
 demo: $(INSTALLED)
 	@echo '== Training on the generated demo corpus'

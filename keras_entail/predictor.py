@@ -133,7 +133,7 @@ class Predictor(Judge[Answer]):
 
 
 def load(run: PathLike) -> Predictor[Any]:
-    """Opens a run folder.
+    """Opens a run folder, or the preset `"snli-small"`.
 
     Raises:
         InputError: If `run` is not a finished run that this version can read.

@@ -8,7 +8,7 @@ from tensorflow.python.ops.control_flow_ops import XLAControlFlowContext
 
 from keras_entail.data.grouping import map_groups
 from keras_entail.data.padding import pad_features
-from keras_entail.models.blocks import SIDES, all_layers, sentence_encoder
+from keras_entail.models.blocks import SIDES, sentence_encoder, weighted_layers
 from keras_entail.models.pair_model import PairModel
 from serving.layout import ACCELERATED, CORE, DEFAULT, EMBED, PREPARE
 
@@ -53,7 +53,7 @@ def _from_strings(function: Callable[..., Any], *names: str) -> Any:
 
 def _core(model: PairModel, prepared: Tensors) -> Any:
     """The network alone, traced as for XLA. It does not ask for XLA, which a server has off."""
-    words = next(layer for layer in all_layers(model.network) if layer.name == "words").input_dim
+    words = weighted_layers(model.network)["words"].input_dim
 
     def core(inputs: Tensors) -> Tensors:
         features = {name: inputs[name] for name in model.network.input}

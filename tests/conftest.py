@@ -14,8 +14,11 @@ from hypothesis import settings
 
 os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", NO_GCE_CHECK="true", NO_PROXY="127.0.0.1")
 os.environ.update(no_proxy="127.0.0.1", no_grpc_proxy="127.0.0.1")
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
 # Two test processes share the cores, and the tensors are tiny.
 os.environ.update(TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1")
+
+BACKBONES = Path(__file__).parent / "fixtures" / "backbones"
 
 pytest.register_assert_rewrite("export_checks")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,7 +38,8 @@ def loopback_only(monkeypatch, tmp_path):
     monkeypatch.setenv("KERAS_ENTAIL_CACHE", str(tmp_path / "cache"))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        monkeypatch.setenv("KERAS_ENTAIL_MIRROR", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("KERAS_ENTAIL_MIRROR", "HF_ENDPOINT"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
         yield
 
 
@@ -70,6 +74,12 @@ def corpora():
 
 
 @pytest.fixture(scope="session")
+def backbones():
+    """The folder of tiny random checkpoints, one for each family."""
+    return BACKBONES
+
+
+@pytest.fixture(scope="session")
 def small_corpus():
     from keras_entail.data import demo_corpus
 
@@ -89,7 +99,12 @@ def trained(tmp_path_factory, small_corpus):
             "epochs": 2,
             "batch_size": 32,
         }
-        return trainers.train(small_corpus, model=model, out=out, settings=settings)
+        backbone = BACKBONES / "roberta" if model == "transformer" else None
+        if backbone:
+            settings = {"epochs": 2, "learning_rate": 0.003}
+        return trainers.train(
+            small_corpus, model=model, out=out, settings=settings, backbone=backbone
+        )
 
     return run
 

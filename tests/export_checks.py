@@ -44,8 +44,8 @@ def numbers(answers):
 
 def check_export(model, version, session):
     check_answers(model, session)
-    check_awkward_rows(session)
-    check_core(version, session)
+    check_awkward_rows(model, session)
+    check_core(model, version, session)
     check_files(model, version)
     if python := os.environ.get("KERAS_ENTAIL_OLD_PYTHON"):
         command = [python, "-m", "serving.check", version]
@@ -62,9 +62,11 @@ def check_answers(model, session):
         assert all(len(a) == 0 for a in session.run({k: [] for k in INPUTS}, name).values())
 
 
-def check_awkward_rows(session):
+def check_awkward_rows(model, session):
     usual, rows = session.run(INPUTS), len(PAIRS)
     awkward = {**AWKWARD, DEEP: "premise_transitions" in session.signatures["core"].inputs}
+    if model.preprocessor.subwords:  # these have over 512 pieces
+        awkward |= dict.fromkeys([b"a" * 32000, b"dog " * 512], False)
     odd, plain = list(awkward), ["A dog."] * len(awkward)
     inputs = {"premise": PREMISES + odd + plain, "hypothesis": HYPOTHESES + plain + odd}
     outputs = session.run(inputs)
@@ -81,14 +83,21 @@ def check_awkward_rows(session):
     assert not session.run({name: [""] for name in INPUTS})["valid"].any()
 
 
-def check_core(version, session):
+def check_core(model, version, session):
+    fitting = FITTING
+    if pieces := model.preprocessor.subwords:
+        longest = np.max(
+            [pieces(tf.constant(side)).row_lengths() for side in INPUTS.values()], axis=0
+        )
+        fitting = ((longest <= MAX_TOKENS) & VALID).tolist()
+        assert any(fitting)
     expected, prepared = session.run(INPUTS), session.run(INPUTS, "prepare")
     assert prepared["premise_ids"].shape == (len(PAIRS), MAX_TOKENS)
     for outputs in (session.run(prepared, "core"), session.run(INPUTS, "accelerated")):
-        assert outputs["valid"].tolist() == FITTING
+        assert outputs["valid"].tolist() == fitting
         for name in (name for name, array in expected.items() if array.dtype == np.float32):
-            np.testing.assert_allclose(outputs[name][FITTING], expected[name][FITTING], atol=1e-4)
-            assert not outputs[name][np.logical_not(FITTING)].any()
+            np.testing.assert_allclose(outputs[name][fitting], expected[name][fitting], atol=1e-4)
+            assert not outputs[name][np.logical_not(fitting)].any()
     rng = np.random.default_rng(0)
     for low, high in ((-1, 2), (-(10**6), 10**6)):
         noise = {
@@ -118,7 +127,7 @@ def check_files(model, version):
     manifest = json.loads((version / "assets.extra" / "manifest.json").read_text())
     assert manifest["labels"] == list(model.labels)
     assert (manifest["oldest_server"], manifest["max_tokens"]) == ("2.19", MAX_TOKENS)
-    assert "CaseFoldUTF8" in manifest["ops"]
+    assert {"CaseFoldUTF8", "NormalizeUTF8"} & {*manifest["ops"]}
     assert not [op for op in manifest["ops"] if "Random" in op]
     assert not [n for n in ops.nodes_of(read_graph(version)) if "_XlaMustCompile" in n.attr]
     stored = tf.train.list_variables(str(version / "variables" / "variables"))

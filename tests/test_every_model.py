@@ -60,7 +60,7 @@ def test_a_moved_run_agrees_in_a_new_process(trained, name, tmp_path):
     np.testing.assert_allclose(outputs["probabilities"], numbers(expected), atol=1e-5)
     assert outputs["label"] == [answer.label for answer in expected]
     assert outputs["valid"] == VALID
-    assert outputs["classes"] == [["entailment", "neutral", "contradiction"]] * len(PAIRS)
+    assert outputs["classes"] == [list(run.model.labels)] * len(PAIRS)
 
 
 def test_the_export(trained, exported, name):
@@ -73,7 +73,7 @@ def test_the_export_without_python(trained, exported, native, name):
 
 def test_the_export_embeds_a_sentence_as_the_network_does(trained, exported, name):
     _, session = exported(name)
-    if name == "attention":
+    if name in ("attention", "transformer"):
         assert "embed" not in session.signatures
         return
     model = trained(name).model

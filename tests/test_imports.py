@@ -13,6 +13,7 @@ COMMANDS = [
     "trainers.parser",
     "trainers.sick",
     "trainers.sweep",
+    "trainers.unlabelled",
     "serving.export",
     "serving.check",
     "serving.client",

@@ -29,6 +29,9 @@ def train(
     init: PathLike | None = None,
     parser: PathLike | None = None,
     cpr: PathLike | None = None,
+    backbone: PathLike | None = None,
+    teacher: PathLike | None = None,
+    unlabelled: PairSource | Sequence[PairSource] | None = None,
     labels: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     train_weights: Sequence[float] | None = None,
@@ -57,6 +60,9 @@ def train(
         init: A finished run to start from. It brings its model, vocabulary and vectors.
         parser: A run whose parser a tree model uses in place of the built-in one.
         cpr: A probability model's run, whose P(hypothesis | premise) becomes a feature.
+        backbone: For `transformer`, a checkpoint's folder or its name on Hugging Face.
+        teacher: A classifier's run, whose probabilities are learned beside the gold labels.
+        unlabelled: Pairs for the teacher to label: a file or rows, or a list of several.
         labels: The classes in their order; also what the labels 0, 1, 2 ... mean.
         columns: The files' columns, as for `keras_entail.data.read_pairs`.
         train_weights: Each training file's share of an epoch; by default, its size.
@@ -76,18 +82,35 @@ def train(
     chosen = Recipe(NLI, changes, init)
     spec = chosen.spec(model)
     check_destination(out, overwrite=overwrite)
-    options = Options(vectors, parser, cpr, labels, train_weights, seed, strategy, precision)
+    options = Options(
+        vectors,
+        parser,
+        cpr,
+        backbone,
+        teacher,
+        unlabelled,
+        labels,
+        train_weights,
+        seed,
+        strategy,
+        precision,
+    )
+    options.check_use(chosen, [spec.name])
     trainer = classifier_trainer(splits.gather(train, dev, test, columns), chosen, options)
     return trainer.train(spec, out, overwrite)
 
 
 def classifier_trainer(given: Corpus, chosen: Recipe, options: Options) -> "ClassifierTrainer":
-    corpus = splits.checked(given, options.labels)
+    corpus, counts = splits.checked(given, options.labels), splits.count_unlabelled(given)
+    if options.teacher is not None:
+        corpus = splits.with_unlabelled(corpus, given, options.unlabelled)
+        counts["train"] = splits.count_unlabelled(corpus)["train"]
     splits.check_weights(options.train_weights, corpus)
-    if options.cpr is not None and corpus.symbolic:
-        raise InputError("--cpr is for English, not for formulas")
+    for flag, value in {"--cpr": options.cpr, "--parser": options.parser}.items():
+        if value is not None and corpus.symbolic:
+            raise InputError(f"{flag} is for English, not for formulas")
 
     # Imported only now, so that bad input is refused without waiting for TensorFlow.
     from trainers.classifier_training import ClassifierTrainer
 
-    return ClassifierTrainer(chosen, options, corpus, splits.count_unlabelled(given))
+    return ClassifierTrainer(chosen, options, corpus, counts)

@@ -57,7 +57,7 @@ class Command:
         """Settles `arguments.model`, and refuses what it can before a large corpus is read."""
         recipe = flags.flagged_recipe(self.task, arguments)
         arguments.model = recipe.spec(getattr(arguments, "model", None)).name
-        flags.flagged_options(arguments)
+        flags.flagged_options(arguments).check_use(recipe, [arguments.model])
         check_destination(arguments.out, overwrite=arguments.overwrite)
 
     def show(self, model: str, metrics: Mapping[str, Any], out: PathLike) -> None:

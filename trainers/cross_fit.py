@@ -4,7 +4,6 @@ On its own training pairs the feature gives the label away, and a classifier lea
 """
 
 import dataclasses
-import hashlib
 import logging
 import zlib
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from keras_entail.atomic import replacing
-from keras_entail.data.pairs import Pair
+from keras_entail.data.pairs import Pair, pair_keys
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs import folder
@@ -27,11 +26,6 @@ def folds_of(pairs: Sequence[Pair], folds: int) -> np.ndarray:
     return np.array([zlib.crc32(pair.premise.encode()) % folds for pair in pairs], int)
 
 
-def _keys(pairs: Sequence[Pair]) -> np.ndarray:
-    texts = (f"{pair.premise}\0{pair.hypothesis}".encode() for pair in pairs)
-    return np.frombuffer(b"".join(hashlib.sha256(text).digest()[:8] for text in texts), "<u8")
-
-
 @dataclasses.dataclass(frozen=True)
 class CrossFit:
     """P(hypothesis | premise) by a hash of the pair, sorted by that."""
@@ -41,7 +35,7 @@ class CrossFit:
     @classmethod
     def of(cls, pairs: Sequence[Pair], probabilities: np.ndarray) -> "CrossFit":
         rows = np.empty(len(pairs), _ROW)
-        rows["key"], rows["p"] = _keys(pairs), probabilities
+        rows["key"], rows["p"] = pair_keys(pairs), probabilities
         return cls(np.sort(rows))
 
     @classmethod
@@ -60,7 +54,7 @@ class CrossFit:
 
     def replace(self, pairs: Sequence[Pair], probabilities: np.ndarray) -> np.ndarray:
         """Returns `probabilities`, with the cross-fitted ones for the pairs that have them."""
-        keys = _keys(pairs)
+        keys = pair_keys(pairs)
         found = self.rows.take(np.searchsorted(self.rows["key"], keys), mode="clip")
         seen = found["key"] == keys
         _LOG.info("CPR is cross-fitted on %s of %s pairs", f"{seen.sum():,}", f"{len(pairs):,}")

@@ -15,6 +15,7 @@ from keras_entail.errors import InputError
 from keras_entail.evaluation.scores import UNUSABLE
 from keras_entail.models.preprocessor import Preprocessor
 from trainers.cross_fit import CrossFit
+from trainers.teacher import Teacher
 
 _LOG = logging.getLogger(__name__)
 
@@ -48,21 +49,31 @@ def encode(
     parts: Sequence[Sequence[Pair]],
     labels: Sequence[str],
     cross_fit: CrossFit | None = None,
+    teacher: Teacher | None = None,
 ) -> list[Examples]:
-    """Runs the preprocessor once over all parts; skips and reports the rows that it cannot use."""
+    """Runs the preprocessor once over all parts; skips and reports the rows that it cannot use.
+
+    The last part is dev, which gets neither cross-fitted features nor the teacher's answers.
+    """
     pairs = [pair for part in parts for pair in part]
     mapped = map_strings(lambda *sides: preprocessor.encode(sides), *preprocessor.texts(pairs))
     chunks, valids = zip(
         *tqdm(mapped, "Preprocessing", unit=" chunks", leave=False, disable=None), strict=True
     )
     features = {name: tf.concat([chunk[name] for chunk in chunks], axis=0) for name in chunks[0]}
-    if cross_fit:  # for the training parts; the last part is dev, and must be as in serving
-        trained = len(pairs) - len(parts[-1])
+    trained = len(pairs) - len(parts[-1])
+    if cross_fit:
         column = features["cpr"].numpy()
         column[:trained, 0] = cross_fit.replace(pairs[:trained], column[:trained, 0])
         features["cpr"] = tf.constant(column)
     numbers = {label: number for number, label in enumerate(labels)}
-    targets = tf.constant(np.array([numbers[str(pair.label)] for pair in pairs], np.int32))
+    gold = np.array([-1 if p.label is None else numbers[p.label] for p in pairs], np.int32)
+    targets = tf.constant(gold)
+    if teacher:
+        taught = np.pad(
+            teacher.probabilities(pairs[:trained], labels), [(0, len(parts[-1])), (0, 0)]
+        )
+        targets = tf.constant(np.column_stack([gold, taught]), tf.float32)
     valid, start, encoded = np.concatenate(valids), 0, []
     for part in parts:
         usable = valid[start : start + len(part)]

@@ -5,6 +5,7 @@ import dataclasses
 import textwrap
 from typing import Any
 
+from keras_entail.backbones.hub import DEFAULT_BACKBONE
 from keras_entail.cli import flags
 from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS
 from trainers.recipe import PRECISIONS, STRATEGIES, Options, Recipe
@@ -32,6 +33,19 @@ def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str = DATA
     model.add_argument("--parser", metavar="RUN", help="a parser in place of the built-in one")
     model.add_argument(
         "--cpr", metavar="RUN", help="add this probability model's P(h|p) as a feature"
+    )
+    model.add_argument(
+        "--backbone",
+        metavar="NAME",
+        help=f"for transformer, a folder or a name on Hugging Face (default: {DEFAULT_BACKBONE})",
+    )
+    model.add_argument("--teacher", metavar="RUN", help="learn this run's probabilities too")
+    data.add_argument(
+        "--unlabelled",
+        nargs="+",
+        action="extend",
+        metavar="FILE",
+        help="pairs for the teacher to label",
     )
     add_training(parser, task.name)
     add_devices(parser)
@@ -133,5 +147,5 @@ def describe_models(task: Task) -> str:
         lines += textwrap.wrap(
             " ".join(values), 96, initial_indent=" " * 6, subsequent_indent=" " * 6
         )
-    lines += ["", "settings:", *(f"  {key:<17}{doc}" for key, doc in meanings.items())]
+    lines += ["", "settings:", *(f"  {key:<20}{doc}" for key, doc in meanings.items())]
     return "\n".join(lines)

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keras_entail.cli import runtime
-from keras_entail.data.captions import read_captions, read_images
+from keras_entail.cli.flags import positive
+from keras_entail.data.captions import image_stem, read_captions, read_images
 from keras_entail.data.phrase_pairs import read_phrase_pairs, write_phrase_pairs
 from keras_entail.denotation import entailments, folder, resources, selection
 from keras_entail.denotation.building import FEW_CAPTIONS, build_graph
@@ -45,13 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument(
         "--min-images",
-        type=_positive,
+        type=positive(int),
         metavar="N",
         help=f"leave out rarer phrases (default: 2, or 1 for up to {FEW_CAPTIONS} captions)",
     )
     parser.add_argument(
         "--workers",
-        type=_positive,
+        type=positive(int),
         default=min(os.cpu_count() or 1, 4),
         metavar="N",
         help="processes that parse (default: %(default)s)",
@@ -61,15 +62,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     also.add_argument("--pairs", metavar="DIR", help="write train, dev and test probability pairs")
     also.add_argument("--entailments", metavar="FILE", help="write entailment pairs to pretrain on")
     also.add_argument(
-        "--rows", type=_positive, default=100_000, metavar="N", help="in each; default: %(default)s"
+        "--rows",
+        type=positive(int),
+        default=100_000,
+        metavar="N",
+        help="in each; default: %(default)s",
     )
     return runtime.run(parser, _run, argv)
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, not {text!r}")
-    return int(text)
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -128,13 +127,15 @@ def _check_destinations(arguments: argparse.Namespace) -> dict[int, Path]:
 
 def _graph(arguments: argparse.Namespace) -> DenotationGraph:
     wanted, unwanted = (
-        {_stem(image) for file in files or () for image in read_images(file)}
+        {image_stem(image) for file in files or () for image in read_images(file)}
         for files in (arguments.images, arguments.without_images)
     )
 
     def kept(images: Sequence[str]) -> set[str]:
         chosen = {
-            i for i in images if (not wanted or _stem(i) in wanted) and _stem(i) not in unwanted
+            i
+            for i in images
+            if (not wanted or image_stem(i) in wanted) and image_stem(i) not in unwanted
         }
         if not chosen:
             raise InputError(f"no image is left; their names are like {images[0]!r}")
@@ -151,11 +152,6 @@ def _graph(arguments: argparse.Namespace) -> DenotationGraph:
     images = kept([image for image, _ in rows])
     rows = [row for row in rows if row[0] in images]
     return build_graph(rows, min_images=arguments.min_images, workers=arguments.workers)
-
-
-def _stem(image: str) -> str:
-    """Lists of images come with and without the files' ending."""
-    return image.removesuffix(".jpg")
 
 
 if __name__ == "__main__":

@@ -63,7 +63,7 @@ class ProbabilityTrainer(Trainer):
 
     def _reading(self, spec: ModelSpec) -> tuple[Vocabulary, Preprocessor]:
         """Returns the words that are left after normalisation, and what does that."""
-        vocabulary, size = self._words.vocabulary(spec.settings), spec.settings.vocabulary_size
+        vocabulary, size = self._words.vocabulary(spec.settings), spec.values["vocabulary_size"]
         if size not in self._readers:
             unused: set[str] = set()
             if self._origin:
@@ -79,7 +79,7 @@ class ProbabilityTrainer(Trainer):
         return vocabulary.without(unused), preprocessor
 
     def _plan(self, spec: ModelSpec) -> Plan:
-        key = spec.settings.vocabulary_size, spec.values["scored_pairs"]
+        key = spec.values["vocabulary_size"], spec.values["scored_pairs"]
         if key not in self._plans:
             self._plans[key] = Plan(self._data, self._reading(spec)[1], key[1])
         return self._plans[key]

@@ -2,12 +2,19 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.registry import MODELS, PARSER, PROBABILITY_MODELS, ModelSpec, find_model
+from keras_entail.models.registry import (
+    MODELS,
+    PARSER,
+    PROBABILITY_MODELS,
+    TRANSFORMER,
+    ModelSpec,
+    find_model,
+)
 from keras_entail.runs.folder import CLASSIFIER, PROBABILITY_MODEL, read_model_config
 from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS, locate_vectors
 from trainers.tasks import Task
@@ -72,6 +79,9 @@ class Options:
     vectors: PathLike | None = "auto"
     parser: PathLike | None = None
     cpr: PathLike | None = None
+    backbone: PathLike | None = None
+    teacher: PathLike | None = None
+    unlabelled: Any = None
     labels: Sequence[str] | None = None
     train_weights: Sequence[float] | None = None
     seed: int = 0
@@ -87,8 +97,23 @@ class Options:
         _check_devices(self.strategy, self.precision)
         if self.cpr is not None:
             read_model_config(self.cpr, PROBABILITY_MODEL)
+        if self.teacher is not None:
+            read_model_config(self.teacher, CLASSIFIER)
+        elif self.unlabelled is not None:
+            raise InputError("--unlabelled needs a --teacher to label its pairs")
         if self.vectors not in DOWNLOADS:
             self.vector_file(wanted=False)
+
+    def check_use(self, recipe: Recipe, models: Iterable[str]) -> None:
+        """Refuses an option that none of the models would heed."""
+        specs = [recipe.models[name] for name in models]
+        if self.parser is not None and not any(spec.cell for spec in specs):
+            raise InputError("--parser is for tree models on English")
+        transformers = [spec.name == TRANSFORMER for spec in specs]
+        if self.backbone is not None and (recipe.init or not any(transformers)):
+            raise InputError("--backbone is for --model transformer, and --init brings its own")
+        if self.vectors not in ("auto", "none", None) and all(transformers):
+            raise InputError("transformer has its backbone's word vectors; leave out --vectors")
 
     def vector_file(self, *, wanted: bool) -> TextFile | None:
         """Finds or downloads `--vectors`. At `auto`, that is GloVe if vectors are `wanted`."""

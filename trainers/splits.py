@@ -31,9 +31,9 @@ def gather(
     if isinstance(train, Corpus):
         corpus = train
     else:
-        several = isinstance(train, list | tuple) and train and all(map(_is_source, train))
-        sources: Any = train if several else [train]
-        parts = [as_pairs(source, "train", columns=columns, split="train") for source in sources]
+        parts = [
+            as_pairs(each, "train", columns=columns, split="train") for each in _sources(train)
+        ]
         name = ", ".join(Path(part[0].source).name for part in parts if part)
         corpus = Corpus(name, parts)
     given = {"dev": dev, "test": test}
@@ -44,6 +44,11 @@ def gather(
                 raise InputError(f"{split}: has no rows")
             corpus = dataclasses.replace(corpus, **{split: pairs})
     return corpus
+
+
+def _sources(given: Any) -> Any:
+    several = isinstance(given, list | tuple) and given and all(map(_is_source, given))
+    return given if several else [given]
 
 
 def _is_source(item: object) -> bool:
@@ -74,6 +79,35 @@ def checked(corpus: Corpus, labels: Sequence[str] | None) -> Corpus:
         if shared := sum(_sentences(pair) in seen for pair in pairs):
             _LOG.warning("%d of the %d %s pairs are training pairs too", shared, len(pairs), split)
     return dataclasses.replace(corpus, train=train, dev=dev, test=test, labels=classes)
+
+
+def with_unlabelled(corpus: Corpus, given: Corpus, more: Any) -> Corpus:
+    """Adds rows for a teacher: those of `given` without a gold label, and `more` as further files.
+
+    Pairs of dev and test are left out of them.
+    """
+    scored = {_sentences(pair) for pair in (*corpus.dev, *corpus.test)}
+
+    def kept(pairs: Sequence[Pair]) -> list[Pair]:
+        return [dataclasses.replace(p, label=None) for p in pairs if _sentences(p) not in scored]
+
+    train = [
+        [*part, *kept([pair for pair in whole if pair.label is None])]
+        for part, whole in zip(corpus.train, given.train, strict=True)
+    ]
+    for source in () if more is None else _sources(more):
+        pairs = as_pairs(source, "unlabelled", labelled=False)
+        train.append(kept(pairs))
+        name = pairs[0].source if pairs else "unlabelled"
+        if not train[-1]:
+            raise InputError(f"{name}: has no rows that are not in dev or test")
+        _LOG.info(
+            "%s: %s of %s rows are to be model-labelled",
+            name,
+            f"{len(train[-1]):,}",
+            f"{len(pairs):,}",
+        )
+    return dataclasses.replace(corpus, train=train)
 
 
 def _sentences(pair: Pair) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from keras_entail.data.labels import ENTAILMENT_LABELS
-from keras_entail.models.registry import MODELS, PROBABILITY_MODELS, find_model
+from keras_entail.models.registry import MODELS, PROBABILITY_MODELS, TRANSFORMER, find_model
 from keras_entail.runs.folder import CLASSIFIER, PROBABILITY_MODEL
 
 
@@ -56,8 +56,8 @@ SICK = Task(
     "it is licensed for non-commercial use only.",
     builder="Sick",
     labels=ENTAILMENT_LABELS,
-    defaults=dict.fromkeys(MODELS, _SMALL_CORPUS),
-    tuning={model: {"epochs": 8, "learning_rate": 1e-3} for model in MODELS},
+    defaults={**dict.fromkeys(MODELS, _SMALL_CORPUS), TRANSFORMER: {"epochs": 4}},
+    tuning={name: {"epochs": 8, "learning_rate": 1e-3} for name in MODELS if name != TRANSFORMER},
 )
 _SENTENCES = {"units": 128, "epochs": 3, "batch_size": 64}
 DENOTATION = Task(

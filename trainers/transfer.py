@@ -3,14 +3,15 @@
 import collections
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import keras
 import numpy as np
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
-from keras_entail.models.blocks import all_layers
+from keras_entail.models.blocks import weighted_layers
 from keras_entail.models.pair_model import PairModel
 from keras_entail.runs import folder
 from keras_entail.text.vectors import read_vectors
@@ -24,13 +25,21 @@ class Origin:
     """The run that training starts from."""
 
     model: PairModel
-    pretrained: bool
+    config: Mapping[str, Any]
     sha256: str
 
     @classmethod
     def at(cls, run: PathLike) -> "Origin":
-        pretrained = folder.read_config(run)["vectors"] is not None
-        return cls(folder.read_model(run), pretrained, folder.model_digest(run))
+        return cls(folder.read_model(run), folder.read_config(run), folder.model_digest(run))
+
+    @property
+    def pretrained(self) -> bool:
+        return self.config["vectors"] is not None
+
+    def weights(self) -> dict[str, list[np.ndarray]]:
+        return {
+            name: layer.get_weights() for name, layer in weighted_layers(self.model.network).items()
+        }
 
     def vocabulary(
         self, counts: collections.Counter[str], file: TextFile | None, size: int
@@ -40,7 +49,10 @@ class Origin:
         A new word gets its vector from `file`, or else keeps the one that it was hashed to.
         """
         preprocessor = self.model.preprocessor
-        words, (table,) = preprocessor.words, _by_name(self.model.network)["words"].get_weights()
+        words, (table,) = (
+            preprocessor.words,
+            weighted_layers(self.model.network)["words"].get_weights(),
+        )
         new = sorted(counts.keys() - set(words), key=lambda word: (-counts[word], word))[:size]
         rows = table[preprocessor.lookup(new).numpy()] if new else table[:0]
         if file is not None:
@@ -56,31 +68,30 @@ class Origin:
         return Vocabulary((*words, *new), np.concatenate([table, rows]), self.pretrained)
 
     def copy_weights(self, network: keras.Model, labels: Sequence[str] = ()) -> None:
-        """Copies the weights of all layers that the run has too, but the word vectors.
-
-        In the softmax, those of the shared labels. CPR, if it is new, starts without effect.
-        """
-        sources = _by_name(self.model.network)
-        for name, layer in _by_name(network).items():
-            if name == "words" or name not in sources:
-                continue
-            weights, fresh = sources[name].get_weights(), layer.get_weights()
-            if len(weights[0]) != len(fresh[0]):  # CPR is this layer's last input in just one
-                weights[0] = np.pad(weights[0], [(0, 1), (0, 0)])[: len(fresh[0])]
-            if name == "probabilities":
-                known = {label.casefold(): n for n, label in enumerate(self.model.labels)}
-                for column, label in enumerate(labels):
-                    if label.casefold() in known:
-                        for target, source in zip(fresh, weights, strict=True):
-                            target[..., column] = source[..., known[label.casefold()]]
-                weights = fresh
-            layer.set_weights(weights)
+        copy_weights(self.weights(), getattr(self.model, "labels", ()), network, labels)
 
 
-def set_word_vectors(network: keras.Model, vocabulary: Vocabulary) -> None:
-    """Undoes what a builder did to vectors that it took for untrained ones."""
-    _by_name(network)["words"].set_weights([vocabulary.vectors])
+def copy_weights(
+    sources: Mapping[str, Sequence[np.ndarray]],
+    source_labels: Sequence[str],
+    network: keras.Model,
+    labels: Sequence[str],
+) -> None:
+    """Sets the weights of all layers that `sources` names, but the word vectors.
 
-
-def _by_name(network: keras.Model) -> dict[str, keras.layers.Layer]:
-    return {layer.name: layer for layer in all_layers(network) if layer.weights}
+    In the softmax, those of the shared labels. CPR, if it is new, starts without effect.
+    """
+    for name, layer in weighted_layers(network).items():
+        if name == "words" or name not in sources:
+            continue
+        weights, fresh = list(sources[name]), layer.get_weights()
+        if len(weights[0]) != len(fresh[0]):  # CPR is this layer's last input in just one
+            weights[0] = np.pad(weights[0], [(0, 1), (0, 0)])[: len(fresh[0])]
+        if name == "probabilities":
+            known = {label.casefold(): n for n, label in enumerate(source_labels)}
+            for column, label in enumerate(labels):
+                if label.casefold() in known:
+                    for target, source in zip(fresh, weights, strict=True):
+                        target[..., column] = source[..., known[label.casefold()]]
+            weights = fresh
+        layer.set_weights([w.reshape(like.shape) for w, like in zip(weights, fresh, strict=True)])

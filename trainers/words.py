@@ -3,8 +3,10 @@
 import collections
 import dataclasses
 
+import numpy as np
+
 from keras_entail.files import TextFile
-from keras_entail.models.settings import WordSettings
+from keras_entail.models.settings import ModelSettings, WordSettings
 from keras_entail.text.vocabulary import Vocabulary, learn_vocabulary
 from trainers.transfer import Origin
 
@@ -19,8 +21,16 @@ class Words:
     origin: Origin | None = None
     _read: dict[int, Vocabulary] = dataclasses.field(default_factory=dict, init=False)
 
-    def vocabulary(self, settings: WordSettings) -> Vocabulary:
-        size, width = settings.vocabulary_size, settings.learned_width
+    def vocabulary(self, settings: ModelSettings) -> Vocabulary:
+        assert isinstance(settings, WordSettings)
+        found = self._unrounded(settings.vocabulary_size, settings.learned_width)
+        if not (found.pretrained and (step := settings.vector_step)):
+            return found
+        return dataclasses.replace(
+            found, vectors=np.round(found.vectors / step) * step + 0
+        )  # no -0
+
+    def _unrounded(self, size: int, width: int) -> Vocabulary:
         if size in self._read:
             return self._read[size]
         if self.origin:

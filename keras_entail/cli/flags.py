@@ -1,6 +1,9 @@
 """Flags that several commands have."""
 
 import argparse
+import contextlib
+import math
+from collections.abc import Callable
 from typing import Any
 
 
@@ -11,6 +14,19 @@ class _Names(argparse.Action):
         self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None
     ) -> None:
         setattr(namespace, self.dest, values[0].split(",") if len(values) == 1 else values)
+
+
+def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
+    """Returns the `type` of a flag that takes an `int` or a `float` above 0."""
+
+    def read(text: str) -> float:
+        with contextlib.suppress(ValueError):
+            if 0 < kind(text) < math.inf:
+                return kind(text)
+        wanted = "a whole number of at least 1" if kind is int else "a number above 0"
+        raise argparse.ArgumentTypeError(f"expected {wanted}, not {text!r}")
+
+    return read
 
 
 def add_columns(parser: Any) -> None:

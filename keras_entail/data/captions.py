@@ -56,6 +56,11 @@ def image_name(caption_id: str) -> str:
     return " ".join(_CAPTION_NUMBER.sub("", caption_id.strip()).split())
 
 
+def image_stem(image: str) -> str:
+    """Lists of images come with and without the files' ending."""
+    return image.removesuffix(".jpg")
+
+
 def _is_record(line: str) -> bool:
     """Whether a file's first line is a whole row of JSON Lines, and not COCO's one object."""
     return line.rstrip().endswith("}") and '"annotations"' not in line

@@ -38,7 +38,11 @@ def fold_groups(
 
 
 def map_groups(
-    function: Callable[[Any], Any], features: Features, like: Any, words: int = LARGE_GROUP
+    function: Callable[[Any], Any],
+    features: Features,
+    like: Any,
+    words: int = LARGE_GROUP,
+    joined: bool = False,
 ) -> Any:
     """Returns what `function(pad_features(features))` would, for a function of each row alone.
 
@@ -47,9 +51,10 @@ def map_groups(
         features: Ragged ids, with at least one word in each row, and whatever goes with them.
         like: The same nest, of anything with those tensors' `shape` and `dtype`.
         words: The size of a group.
+        joined: Whether the function reads the sentences of a row as one.
     """
     sides = [rows.row_lengths() for name, rows in features.items() if name.endswith("ids")]
-    lengths = tf.reduce_max(sides, axis=0)
+    lengths = (tf.reduce_sum if joined else tf.reduce_max)(sides, axis=0)
 
     def fill(rows: tf.Tensor, outputs: Any) -> Any:
         found = function(pad_features({name: tf.gather(f, rows) for name, f in features.items()}))

@@ -5,6 +5,8 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Pair:
@@ -40,6 +42,12 @@ def places(pairs: Sequence[Pair], most: int = 10) -> str:
         lines.setdefault(pair.source, []).append(str(pair.line))
     listed = "; ".join(f"{source}:{', '.join(numbers)}" for source, numbers in lines.items())
     return listed + (f" and {len(pairs) - most:,} more" if len(pairs) > most else "")
+
+
+def pair_keys(pairs: Sequence[Pair]) -> np.ndarray:
+    """Returns a 64-bit hash of each pair's two sentences."""
+    texts = (f"{pair.premise}\0{pair.hypothesis}".encode() for pair in pairs)
+    return np.frombuffer(b"".join(hashlib.sha256(text).digest()[:8] for text in texts), "<u8")
 
 
 def checksum(pairs: Iterable[Pair]) -> str:

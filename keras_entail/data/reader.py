@@ -93,14 +93,19 @@ def _with_parse(sentence: str, parse: str | None) -> tuple[str, str | None]:
 
 
 def as_pairs(
-    source: PairSource, name: str, *, columns: Sequence[str] | None = None, split: str | None = None
+    source: PairSource,
+    name: str,
+    *,
+    columns: Sequence[str] | None = None,
+    split: str | None = None,
+    labelled: bool = True,
 ) -> list[Pair]:
     """Returns the pairs of a file, or of `Pair`s and `(premise, hypothesis, label)` tuples."""
     if isinstance(source, str | os.PathLike | TextFile):
-        return list(read_pairs(source, columns=columns, split=split))
+        return list(read_pairs(source, columns=columns, split=split, labelled=labelled))
     pairs = []
     for number, item in enumerate(source, 1):
-        if isinstance(item, tuple | list) and len(item) == 3:
+        if isinstance(item, tuple | list) and len(item) in (3, 2 + labelled):
             item = Pair(*item)
         if not isinstance(item, Pair) or not all(
             isinstance(sentence, str) for sentence in (item.premise, item.hypothesis)

@@ -13,6 +13,7 @@ from keras_entail.data.pairs import Pair, places
 from keras_entail.data.phrase_pairs import PhrasePairs, read_gold
 from keras_entail.data.reader import PairSource, as_pairs
 from keras_entail.errors import InputError
+from keras_entail.evaluation.calibration import calibration
 from keras_entail.evaluation.kinds import by_kind
 from keras_entail.evaluation.probabilities import score_labels, score_phrases
 from keras_entail.files import TextFile
@@ -73,8 +74,13 @@ def evaluate(
     if breakdown is None and not model.preprocessor.symbolic:
         breakdown = by_kind
     groupings = breakdown(gold) if breakdown else {}
+    judged = [(a, pair) for a, pair in zip(predictions, gold, strict=True) if a.valid]
     return {
         **score(gold, predicted, model.labels),
+        "calibration": calibration(
+            np.array([answer.probabilities[answer.label] for answer, _ in judged]),
+            np.array([answer.label == pair.label for answer, pair in judged]),
+        ),
         "breakdown": {
             grouping: {name: group_score(rows) for name, rows in groups.items() if rows}
             for grouping, groups in groupings.items()

@@ -4,7 +4,11 @@ import importlib
 
 from keras_entail import losses, metrics  # noqa: F401  (a compiled model saves them)
 from keras_entail._lazy import lazy_exports
-from keras_entail.layers import bidirectional_lstm, stack_rows  # noqa: F401  (internal, but saved)
+from keras_entail.layers import (  # noqa: F401  (internal, but saved)
+    bidirectional_lstm,
+    pack_pair,
+    stack_rows,
+)
 from keras_entail.layers.box_embedding_probability import BoxEmbeddingProbability
 from keras_entail.layers.cells import (
     GatedCell,
@@ -21,6 +25,7 @@ from keras_entail.layers.order_embedding_probability import OrderEmbeddingProbab
 from keras_entail.layers.tree_composition import TreeComposition
 from keras_entail.layers.word_similarity import WordSimilarity
 from keras_entail.layers.worlds_comparison import WorldsComparison
+from keras_entail.text import subwords  # noqa: F401  (likewise)
 
 # Layers that take strings live in `models/`, and are built from the layers here. One of their
 # modules may therefore be half imported at this point, so their names are looked up later.

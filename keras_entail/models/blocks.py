@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_entail.models.settings import WordSettings
+from keras_entail.models.settings import Architecture, ModelSettings
 from keras_entail.text.vocabulary import Vocabulary
 
 SIDES = ("premise", "hypothesis")
@@ -26,6 +26,7 @@ class Blueprint:
         pretrained: Whether those came from a file.
         train_vectors: Whether training changes those vectors.
         cpr: Whether the preprocessor gives the feature `cpr` too.
+        architecture: For a transformer, that of its checkpoint.
     """
 
     classes: int
@@ -33,9 +34,10 @@ class Blueprint:
     pretrained: bool
     train_vectors: bool
     cpr: bool = False
+    architecture: Architecture | None = None
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, settings: WordSettings, classes: int) -> "Blueprint":
+    def of(cls, vocabulary: Vocabulary, settings: ModelSettings, classes: int) -> "Blueprint":
         train_vectors = settings.tune_vectors or not vocabulary.pretrained
         return cls(classes, vocabulary.vectors, vocabulary.pretrained, train_vectors)
 
@@ -59,6 +61,10 @@ def all_layers(model: keras.Model) -> Iterator[keras.layers.Layer]:
     """Yields a network's layers, with those of a model inside it in that model's place."""
     for layer in model.layers:
         yield from all_layers(layer) if isinstance(layer, keras.Model) else [layer]
+
+
+def weighted_layers(model: keras.Model) -> dict[str, keras.layers.Layer]:
+    return {layer.name: layer for layer in all_layers(model) if layer.weights}
 
 
 def id_inputs(feature: str = "ids") -> dict[str, keras.KerasTensor]:

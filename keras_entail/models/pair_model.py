@@ -41,9 +41,8 @@ class PairModel(keras.Model):
         """Goes on from what the preprocessor's `encode` returns."""
         network = functools.partial(self.network, training=training)
         loops = any(hasattr(layer, "cell") for layer in all_layers(self.network))  # LSTMs, trees
-        outputs = map_groups(
-            network, features, self.network.output, LARGE_GROUP if loops else SMALL_GROUP
-        )
+        words, joined = LARGE_GROUP if loops else SMALL_GROUP, bool(self.preprocessor.subwords)
+        outputs = map_groups(network, features, self.network.output, words, joined)
         return self.named(self.numbers(outputs, valid))
 
     def get_config(self) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from keras_entail.trees.brackets import is_tree, read_brackets
 from keras_entail.trees.forest import SHIFT
 
 _STAND_IN = "."
-_PARTS = ("parser", "normalizer", "cpr")
+_BLANK = r"[\pZ\p{Cc}\p{Cf}]*"
+_PARTS = ("parser", "normalizer", "cpr", "subwords")
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
@@ -37,6 +38,7 @@ class Preprocessor(keras.layers.Layer):
         parser: Gives text its trees. Without one, text of several words cannot be used.
         normalizer: For a probability model, turns tokens into the words of its phrases.
         cpr: A `CPRFeature`, whose output is given as `cpr`.
+        subwords: A transformer's own tokenizer, which takes the place of ours and of `words`.
 
     Call arguments:
         inputs: `{"premise": ..., "hypothesis": ...}` or a tuple of the two,
@@ -61,6 +63,7 @@ class Preprocessor(keras.layers.Layer):
         parser: keras.layers.Layer | None = None,
         normalizer: PhraseNormalizer | None = None,
         cpr: keras.layers.Layer | None = None,
+        subwords: keras.layers.Layer | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -70,6 +73,7 @@ class Preprocessor(keras.layers.Layer):
         self.parser = parser
         self.normalizer = normalizer
         self.cpr = cpr
+        self.subwords = subwords
         self.lookup = word_lookup(words)
         self.built = True
 
@@ -101,15 +105,22 @@ class Preprocessor(keras.layers.Layer):
         sides = [inputs[side] for side in SIDES] if isinstance(inputs, Mapping) else inputs
         # Both sides go through each op together, which halves the cost of a small request.
         sentences = tf.reshape(tf.stack([tf.reshape(side, [-1]) for side in sides]), [-1])
-        tokens, transitions, valid = self.read(sentences)
-        both = {"ids": word_ids(self.lookup, tokens)}
-        if self.trees:
-            both["transitions"] = transitions
+        if self.subwords:
+            text = sanitize(sentences)
+            ids = self.subwords(text)
+            valid = _fits(ids) & ~tf.strings.regex_full_match(text, _BLANK)
+            both = {"ids": _rows_or(ids, valid, [1])}
+        else:
+            tokens, transitions, valid = self.read(sentences)
+            both = {"ids": word_ids(self.lookup, tokens)}
+            if self.trees:
+                both["transitions"] = transitions
         batch = tf.size(sentences) // 2
         features = {f"premise_{name}": rows[:batch] for name, rows in both.items()}
         features |= {f"hypothesis_{name}": rows[batch:] for name, rows in both.items()}
-        if self.cpr:  # from the tokens, so that a tree gets the feature of its text
-            text = tf.strings.reduce_join(tokens, axis=1, separator=" ")
+        if self.cpr:
+            if not self.subwords:  # from the tokens, so that a tree gets the feature of its text
+                text = tf.strings.reduce_join(tokens, axis=1, separator=" ")
             features["cpr"] = self.cpr(text[:batch], text[batch:])
         return features, valid[:batch] & valid[batch:]
 

@@ -10,13 +10,15 @@ from keras_entail.models.settings import (
     AttentionSettings,
     BagSettings,
     BoxSettings,
+    ClassifierTraining,
     Domain,
     LstmSettings,
+    ModelSettings,
     ParserSettings,
     ProbabilitySettings,
     TrainingSettings,
+    TransformerSettings,
     TreeSettings,
-    WordSettings,
     WorldsSettings,
 )
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     import keras
 
     from keras_entail.models.blocks import Blueprint, Stages
+
+TRANSFORMER = "transformer"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,7 +47,7 @@ class ModelSpec:
     name: str
     summary: str
     builder: str
-    settings: WordSettings
+    settings: ModelSettings
     training: TrainingSettings
     cell: str | None = None
     second_stage: str | None = None
@@ -77,7 +81,7 @@ def _by_name(*specs: ModelSpec) -> dict[str, ModelSpec]:
 
 def _tree(name: str, summary: str, cell: str, **settings: Any) -> ModelSpec:
     tree = TreeSettings(**settings)
-    training = TrainingSettings(epochs=9, clip_norm=1.0)
+    training = ClassifierTraining(epochs=9, clip_norm=1.0)
     return ModelSpec(name, summary, "tree:build", tree, training, cell)
 
 
@@ -89,22 +93,22 @@ MODELS = _by_name(
         "max-pooled word vectors; the fastest",
         "bag:build",
         BagSettings(),
-        TrainingSettings(epochs=6),
+        ClassifierTraining(epochs=6),
     ),
     ModelSpec(
         "lstm",
         "the LSTM baseline of Lai and Hockenmaier",
         "lstm:build",
         LstmSettings(),
-        TrainingSettings(epochs=10, learning_rate=3e-3, clip_norm=1.0),
+        ClassifierTraining(epochs=10, learning_rate=3e-3, clip_norm=1.0),
         second_stage="lstm:build_second_stage",
     ),
     ModelSpec(
         "attention",
-        "convolutions around a soft alignment; the most accurate",
+        "convolutions around a soft alignment; the best of the fast ones",
         "attention:build",
         AttentionSettings(),
-        TrainingSettings(epochs=12, batch_size=96, weight_decay=0.1),
+        ClassifierTraining(epochs=12, batch_size=96, weight_decay=0.1),
     ),
     _tree("sum", "the sum of the words: the paper's baseline", "sum", units=50),
     _tree("tree-rnn", "the paper's TreeRNN", "rnn", units=30),
@@ -116,8 +120,17 @@ MODELS = _by_name(
         "composition over possible worlds; the best at logic",
         "tree:build_worlds",
         WorldsSettings(comparison_units=8),
-        TrainingSettings(clip_norm=1.0),
+        ClassifierTraining(clip_norm=1.0),
         cell="worlds",
+    ),
+    ModelSpec(
+        TRANSFORMER,
+        "a pretrained cross-encoder from --backbone; the most accurate, and the slowest",
+        "transformer:build",
+        TransformerSettings(),
+        ClassifierTraining(
+            epochs=2, batch_size=32, learning_rate=8e-5, weight_decay=0.01, clip_norm=1.0
+        ),
     ),
 )
 

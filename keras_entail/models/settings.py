@@ -125,11 +125,55 @@ class TrainingSettings(Settings):
 
 
 @dataclasses.dataclass(frozen=True)
-class WordSettings(Settings):
+class ClassifierTraining(TrainingSettings):
+    calibrate: bool = setting(False, "fit the temperature of the softmax to dev, once trained")
+    teacher_share: float = setting(
+        0.8, "with --teacher, its share of a labelled row's loss", below=1
+    )
+    teacher_softening: float = setting(
+        2.0, "with --teacher, the temperature at which both are compared", at_least=0.1
+    )
+
+
+@dataclasses.dataclass(frozen=True)
+class ModelSettings(Settings):
     """What every model has: a table of word vectors."""
 
-    vocabulary_size: int = setting(50_000, "words that keep a vector of their own", at_least=1)
     tune_vectors: bool = setting(False, "train pretrained vectors too")
+
+
+@dataclasses.dataclass(frozen=True)
+class TransformerSettings(ModelSettings):
+    dropout: float = rate(0.1)
+    frozen_layers: int = setting(0, "the lowest layers that are not trained, which saves time")
+
+
+@dataclasses.dataclass(frozen=True)
+class Architecture:
+    """The shape of a transformer, which its checkpoint decides."""
+
+    layers: int
+    units: int
+    heads: int
+    inner_units: int
+    activation: str
+    head_activation: str
+    epsilon: float
+    positions: int
+    segments: bool
+    start: int
+    separator: int
+    separators: int
+
+
+@dataclasses.dataclass(frozen=True)
+class WordSettings(ModelSettings):
+    """Of a model whose vocabulary comes from its training rows."""
+
+    vocabulary_size: int = setting(50_000, "words that keep a vector of their own", at_least=1)
+    vector_step: float = setting(
+        0.0, "round pretrained vectors to multiples of this, for a small file"
+    )
 
     @property
     def learned_width(self) -> int:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,14 +25,24 @@ CHECKPOINT = "checkpoint"
 
 CLASSIFIER, PROBABILITY_MODEL = "classifier", "probability model"
 
-_BUILT_IN_PARSER = Path(__file__).with_name("presets") / "parser"
+PRESETS = ("snli-small",)
+_PRESET_FOLDER = Path(__file__).with_name("presets")
+
+
+def locate(run: PathLike) -> Path:
+    """Returns a preset's folder for its name, unless that is also the path of a finished run."""
+    if os.fspath(run) in PRESETS and not (Path(run) / CONFIG).exists():
+        return _PRESET_FOLDER / run
+    return Path(run)
 
 
 def read_config(run: PathLike) -> dict[str, Any]:
     """Returns a finished run's `config.json`, if this version can open the run."""
-    folder = Path(run)
+    folder = locate(run)
     if not folder.is_dir():
         hint = "; give the folder that holds it" if folder.is_file() else ""
+        if not hint and len(folder.parts) == 1:
+            hint = f", and the presets are {', '.join(PRESETS)}"
         raise InputError(f"{folder}: no such run folder{hint}")
     if not (folder / CONFIG).exists():
         if (folder / CHECKPOINT).exists():
@@ -67,13 +78,13 @@ def read_model(run: PathLike, kind: str | None = None) -> Any:
 
 
 def model_digest(run: PathLike) -> str:
-    with (Path(run) / MODEL).open("rb") as file:
+    with (locate(run) / MODEL).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_parser(run: PathLike | None = None) -> "Parser":
     """Loads the parser of a parser's or a tree model's run; by default the built-in one."""
-    run = _BUILT_IN_PARSER if run is None else run
+    run = _PRESET_FOLDER / "parser" if run is None else run
     if read_config(run).get("model") == "parser":
         return _load(run, "Parser")
     parser = read_model(run).preprocessor.parser
@@ -84,7 +95,7 @@ def read_parser(run: PathLike | None = None) -> "Parser":
 
 def _load(run: PathLike, kind: str) -> Any:
     """Opens `model.keras` in Keras's safe mode."""
-    path = Path(run) / MODEL
+    path = locate(run) / MODEL
     if not zipfile.is_zipfile(path):
         cause = "is cut short or is not a Keras file" if path.exists() else "is missing"
         raise InputError(f"{path}: {cause}")

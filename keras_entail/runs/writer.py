@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import shutil
+import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -121,6 +122,8 @@ class RunWriter:
         """Writes the results beside the checkpoint, then moves them into place."""
         with replacing(self.checkpoint / folder.MODEL) as temporary:
             model.save(temporary.absolute())
+            if self._job.get("settings", {}).get("vector_step"):  # other weights hardly shrink
+                _compress(temporary)
         config = {
             "format_version": folder.FORMAT_VERSION,
             **self._job,
@@ -136,6 +139,14 @@ class RunWriter:
             else:
                 (self.path / name).unlink(missing_ok=True)
         shutil.rmtree(self.checkpoint)
+
+
+def _compress(path: Path) -> None:
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
 
 
 def differences(old: Any, new: Any, name: str = "") -> Iterator[str]:

@@ -7,14 +7,12 @@ MAX_TOKENS = 512
 # Far more than `MAX_TOKENS` words and their brackets need. Longer strings are not even looked at.
 MAX_BYTES = 32_768
 
+SINGLE_QUOTES, DOUBLE_QUOTES = r"[\x{2018}\x{2019}\x{201b}\x{02bc}]", r"[\x{201c}-\x{201e}]"
 # RE2 rewrites, in order. They run after NFKC, which has dealt with ligatures, ellipses,
 # non-breaking spaces and invisible characters.
 _PLAIN_FORMS = (
-    (
-        r"[\x{2018}\x{2019}\x{201b}\x{02bc}]| \x{0301}",
-        "'",
-    ),  # NFKC makes the last of an acute accent
-    (r"[\x{201c}\x{201d}\x{201e}]|``|''", '"'),
+    (rf"{SINGLE_QUOTES}| \x{{0301}}", "'"),  # NFKC makes the last of an acute accent
+    (rf"{DOUBLE_QUOTES}|``|''", '"'),
     (r"[\x{2010}\x{2212}]", "-"),
     (r"[\x{2013}\x{2014}]", "--"),
     (r"[\p{Z}\p{Cc}]", " "),
@@ -55,12 +53,12 @@ def sanitize(strings: tf.Tensor) -> tf.Tensor:
 
 def normalize(strings: tf.Tensor) -> tf.Tensor:
     """Applies NFKC and case folding, and makes quotes, dashes and spaces plain."""
-    return _rewrite(tf_text.case_fold_utf8(strings), _PLAIN_FORMS)
+    return rewrite(tf_text.case_fold_utf8(strings), _PLAIN_FORMS)
 
 
 def normalize_leaves(leaves: tf.Tensor) -> tf.Tensor:
     """Spells the words of a corpus's own parses as `tokenize` would, one token for each."""
-    return _rewrite(normalize(leaves), _TREEBANK_FORMS)
+    return rewrite(normalize(leaves), _TREEBANK_FORMS)
 
 
 def tokenize(strings: tf.Tensor) -> tf.RaggedTensor:
@@ -68,10 +66,10 @@ def tokenize(strings: tf.Tensor) -> tf.RaggedTensor:
 
     "The man's dog isn't here." gives `the man 's dog is n't here .`
     """
-    return tf.strings.split(_rewrite(normalize(strings), _SPLITS))
+    return tf.strings.split(rewrite(normalize(strings), _SPLITS))
 
 
-def _rewrite(strings: tf.Tensor, rules: tuple[tuple[str, str], ...]) -> tf.Tensor:
+def rewrite(strings: tf.Tensor, rules: tuple[tuple[str, str], ...]) -> tf.Tensor:
     for pattern, replacement in rules:
         strings = tf.strings.regex_replace(strings, pattern, replacement)
     return strings

@@ -159,7 +159,9 @@ def test_the_tpu_s_path_with_xla_on_the_cpu(
 
 
 @pytest.mark.parametrize("name", [*MODELS, *PROBABILITY_MODELS])
-def test_mixed_precision_trains_a_twin_and_leaves_float32(name, data, tmp_path, monkeypatch):
+def test_mixed_precision_trains_a_twin_and_leaves_float32(
+    name, data, backbones, tmp_path, monkeypatch
+):
     class Stop(Exception):
         pass
 
@@ -188,6 +190,8 @@ def test_mixed_precision_trains_a_twin_and_leaves_float32(name, data, tmp_path, 
     monkeypatch.setattr(loop, "fit", both)
     size = "worlds=4" if name == "tree-worlds" else "units=8"
     trainer, given = "nli", f"--train {data}/train --dev {data}/dev --batch-size 16 --set {size}"
+    if name == "transformer":
+        given = given.replace(f"--set {size}", f"--backbone {backbones}/bert")
     if name in PROBABILITY_MODELS:
         trainer, given = "denotation", ORDER
     with pytest.raises(Stop):

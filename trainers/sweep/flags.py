@@ -1,12 +1,11 @@
 """A sweep's flags: those of its task's own command, and some more."""
 
 import argparse
-import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keras_entail.cli import runtime
+from keras_entail.cli.flags import positive
 from keras_entail.errors import InputError
 from trainers import denotation, logic, nli, parser, sick, snli
 from trainers.flags import flagged_options, flagged_recipe
@@ -56,25 +55,16 @@ def _add_search(task: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--trials",
-        type=_positive(int),
+        type=positive(int),
         metavar="N",
         help=f"default without --minutes: {DEFAULT_TRIALS}, or one round of Hyperband's brackets",
     )
     group.add_argument(
-        "--minutes", type=_positive(float), metavar="M", help="start no trial after this time"
+        "--minutes", type=positive(float), metavar="M", help="start no trial after this time"
     )
     group.add_argument(
-        "--workers", type=_positive(int), metavar="N", help="run N trials side by side"
+        "--workers", type=positive(int), metavar="N", help="run N trials side by side"
     )
-
-
-def _positive(kind: Callable[[str], float]) -> Callable[[str], float]:
-    def positive(text: str) -> float:
-        if not 0 < kind(text) < math.inf:
-            raise ValueError(text)
-        return kind(text)
-
-    return positive
 
 
 def prepare(arguments: argparse.Namespace) -> tuple["Trainer", Space]:
@@ -87,7 +77,7 @@ def prepare(arguments: argparse.Namespace) -> tuple["Trainer", Space]:
     for wish in arguments.search:
         key, equals, values = wish.partition("=")
         wishes[key] = values if equals else "auto"
-    Space.of(flagged_recipe(command.task, arguments), models, wishes)
-    flagged_options(arguments)
+    recipe = flagged_recipe(command.task, arguments)
+    flagged_options(arguments).check_use(recipe, Space.of(recipe, models, wishes).domains)
     trainer = command.trainer(arguments)
     return trainer, Space.of(trainer.recipe, models, wishes)  # the data may change the defaults

@@ -37,8 +37,8 @@ class HyperModel(keras_tuner.HyperModel):
         model: A model's name, or several to choose from.
         space: For each setting to search, a list of values, `"LOW..HIGH"`, or `"auto"`. By
             default, every setting that the registry has a range for.
-        **options: The `vectors`, `parser`, `cpr`, `labels`, `train_weights`, `seed`, `strategy`
-            and `precision` of `trainers.train`.
+        **options: Any of `trainers.train`'s `vectors`, `parser`, `cpr`, `backbone`, `teacher`,
+            `unlabelled`, `labels`, `train_weights`, `seed`, `strategy` and `precision`.
 
     Attributes:
         objective: The `keras_tuner.Objective` to search by: dev accuracy, or dev KL.
@@ -59,6 +59,7 @@ class HyperModel(keras_tuner.HyperModel):
     ) -> None:
         recipe, checked = Recipe(NLI, settings or {}, init), Options(**options)
         searched = Space.of(recipe, [model] if isinstance(model, str) else model, space or {})
+        checked.check_use(recipe, searched.domains)
         corpus = splits.gather(train, dev, test, columns)
         self._hold(classifier_trainer(corpus, recipe, checked), searched)
 

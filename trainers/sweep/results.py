@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 from keras_entail.atomic import replacing, write_text
 from keras_entail.evaluation.tables import Table, percent
@@ -22,11 +23,12 @@ def leaderboard(oracle: Oracle, space: Space) -> Table:
     """Lists every trial: the best first, and last those that failed."""
     title, shown = _SCORES[oracle.objective.name]
     ranked, rows = oracle.ranked(), []
+    varied = ["epochs"] if any("tuner/epochs" in t.hyperparameters for t in ranked) else []
     for trial in [*ranked, *(t for t in oracle.trials.values() if t not in ranked)]:
         values = trial.hyperparameters.values
         spec = space.spec(values)
         row = {"trial": trial.trial_id, title: "", MODEL: spec.name}
-        row |= {key: str(spec.values[key]).lower() for key in space.changes(values)}
+        row |= {key: str(spec.values[key]).lower() for key in (*space.changes(values), *varied)}
         if trial in ranked:
             row[title] = shown(trial.score)
             row["best epoch"], row["seconds"] = (
@@ -74,7 +76,10 @@ def _panel(axes: Any, key: str, title: str, rows: Sequence[dict[str, Any]]) -> N
     else:
         places = {text: float(text) for text in texts}
         ends = min(places.values()), max(places.values())
-        axes.set_xscale("log" if is_logarithmic(*ends) else "linear")
+        if "dropout" not in key and is_logarithmic(*ends):
+            axes.set_xscale("log")
+            axes.xaxis.set(major_locator=LogLocator(subs=(1, 3)), minor_locator=NullLocator())
+            axes.xaxis.set_major_formatter("{x:g}")
 
     def scatter(among: Sequence[dict[str, Any]], **style: Any) -> None:
         points = [(places[row[key]], float(row[title])) for row in among if row[key]]

@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from export_checks import numbers
+
+import keras_entail
+import trainers
+from keras_entail import InputError, Predictor
+from keras_entail.data import read_pairs
+from keras_entail.evaluation.calibration import best_temperature, calibration
+from trainers import distillation, teacher, unlabelled
+
+
+def test_the_loss():
+    own, taught = np.array([0.5, 0.3, 0.2]), np.array([0.1, 0.1, 0.8])
+    p, q = (np.sqrt(x) / np.sqrt(x).sum() for x in (taught, own))
+    soft, hard = 4 * np.sum(p * np.log(p / q)), -np.log(0.3)
+    targets = tf.constant([[1, *taught], [-1, *taught], [1, 0, 0, 0]], tf.float32)
+    found = distillation.objective(0.75, 2).loss(targets, tf.constant([own] * 3, tf.float32))
+    np.testing.assert_allclose(found, [0.75 * soft + 0.25 * hard, soft, hard], rtol=1e-5)
+
+
+def test_a_student_learns_from_unlabelled_pairs(tmp_path):
+    rows = [("a pet", f"a {word}", word) for word in ("dog", "cat", "bird")]
+    options = {"model": "bag", "vectors": None, "learning_rate": 0.02, "epochs": 2, "batch_size": 8}
+    run = trainers.train(rows * 40, rows, **options, out=tmp_path / "teacher")
+    dev = [("the pet", hypothesis, label) for _, hypothesis, label in rows]
+    more = [row[:2] for row in [*rows * 40, dev[0]]]
+    options |= {"teacher": run, "unlabelled": more, "labels": run.model.labels[::-1]}
+    student = trainers.train(rows[:1], dev, **options, out=tmp_path / "student")
+    assert student.metrics["train"] == {"rows": 121, "model_labelled": 120}
+    assert student.metrics["dev"]["accuracy"] == 1
+
+
+@pytest.mark.xdist_group("bag")
+def test_the_teacher_s_pass_is_resumed(trained, small_corpus, monkeypatch):
+    run, pairs, asked = trained("bag"), small_corpus.dev, []
+    expected = numbers(run.model.predict(*run.model.preprocessor.texts(pairs)))
+    predict = Predictor.predict
+
+    def stopped_once(self, premises, hypotheses):
+        asked.append(len(premises))
+        if len(asked) == 2:
+            raise KeyboardInterrupt
+        return predict(self, premises, hypotheses)
+
+    monkeypatch.setattr(Predictor, "predict", stopped_once)
+    monkeypatch.setattr(teacher, "_ROWS_IN_A_FILE", 50)
+    labels = run.model.labels
+    with pytest.raises(KeyboardInterrupt):
+        teacher.Teacher(run, labels).probabilities(pairs, labels)
+    for _ in range(2):
+        found = teacher.Teacher(run, labels).probabilities(pairs[::-1], labels[::-1])
+        np.testing.assert_allclose(found[::-1, ::-1], expected, atol=1e-5)
+    assert asked == [50, 40, 40]
+    with pytest.raises(InputError, match="has the classes entailment, neutral, contradiction"):
+        teacher.Teacher(run, ["yes", "no"])
+
+
+def test_calibration():
+    scores = calibration(np.array([0.9, 0.9, 0.5, 0.5, 1.0]), np.array([1, 0, 1, 1, 1], bool))
+    assert scores["error"] == pytest.approx((2 * 0.4 + 2 * 0.5) / 5)
+    too_sure = np.tile(np.array([0.75, 0.25]) ** 2, (4, 1))
+    assert best_temperature(too_sure, np.array([0, 0, 0, 1])) == pytest.approx(2, abs=1e-3)
+
+
+def test_a_calibrated_run_with_rounded_vectors(small_corpus, write, tmp_path):
+    rng = np.random.default_rng(0)
+    words = {word for p in small_corpus.train[0] for word in p.premise.lower().split()}
+    vectors = write(
+        "v.txt", "\n".join(f"{w} {' '.join(map(str, rng.normal(size=300)))}" for w in words)
+    )
+    plain, run = (
+        trainers.train(
+            small_corpus,
+            model="bag",
+            vectors=vectors,
+            epochs=1,
+            settings={"units": 4, **more},
+            out=tmp_path / str(len(more)),
+        )
+        for more in ({}, {"calibrate": True, "vector_step": 0.25})
+    )
+    assert (run.path / "model.keras").stat().st_size < (
+        plain.path / "model.keras"
+    ).stat().st_size / 3
+    model = keras_entail.load(run)
+    found = numbers(model.predict(*model.preprocessor.texts(small_corpus.dev)))
+    gold = np.array([model.labels.index(pair.label) for pair in small_corpus.dev])
+    assert run.metrics["temperature"] != pytest.approx(1, abs=0.02)
+    assert best_temperature(found, gold) == pytest.approx(1, abs=0.01)
+
+
+def test_new_pairs_leave_out_the_unwanted_images(write, tmp_path):
+    captions = ["A dog runs on grass .", "A brown dog is outside .", "A cat sleeps on grass ."]
+    captions += ["The cat naps .", "A zebra runs on sand .", "One zebra is striped ."]
+    flickr = write(
+        "c.token", "\n".join(f"{n // 2}.jpg#{n % 2}\t{c}" for n, c in enumerate(captions))
+    )
+    rows = [
+        "A dog runs on grass.,A dog moves.",
+        "A cat sleeps on grass.,A cat rests.",
+        "A zebra runs on sand.,It is a zebra.",
+    ]
+    rows += ["A cow runs on grass.,A cow rests on grass.", "The brown cat naps.,It is brown."]
+    train = write("train.csv", "premise,hypothesis,label\n" + ",neutral\n".join(rows) + ",neutral")
+    test = write("test.jsonl", json.dumps({"captionID": "2.jpg#1", "sentence1": captions[5]}))
+
+    def made(rows, out):
+        flags = f"--train {train} --captions {flickr} --without-images {test} --graph demo"
+        assert unlabelled.main(f"{flags} --rows {rows} --out {tmp_path / out}".split()) == 0
+        return list(map(json.loads, (tmp_path / out / "unlabelled.jsonl").read_text().splitlines()))
+
+    pairs = made(60, "a")
+    assert made(5, "b") == pairs[:5]
+    kept = [f"{pair.premise},{pair.hypothesis}" for pair in read_pairs(tmp_path / "a/train.jsonl")]
+    assert kept == rows[:2] + rows[3:]
+    assert len({(pair["premise"], pair["hypothesis"]) for pair in pairs}) == 60
+    assert len({pair["kind"] for pair in pairs}) == 6
+    assert "zebra" not in str([pair for pair in pairs if pair["kind"] != "graph phrases"])
+    assert {
+        "premise": "A brown dog is outside.",
+        "hypothesis": "A dog moves.",
+        "kind": "another caption",
+    } in pairs

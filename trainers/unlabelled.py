@@ -1,0 +1,130 @@
+"""`python -m trainers.unlabelled`"""
+
+import argparse
+import collections
+import itertools
+import json
+import logging
+import random
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from keras_entail.atomic import replacing
+from keras_entail.cli import flags, runtime
+from keras_entail.data.captions import image_stem, read_captions, read_images
+from keras_entail.data.pairs import Pair
+from keras_entail.data.reader import read_pairs
+from keras_entail.data.variations import Maker, Variations, mixed, spelling
+from keras_entail.denotation import demo_graph, read_graph
+from keras_entail.denotation.entailments import entailment_pairs
+from keras_entail.errors import InputError
+from keras_entail.evaluation.tables import Table
+
+_LOG = logging.getLogger("trainers.unlabelled")
+_GRAPH_PAIRS_AT_ONCE = 2000
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = runtime.Parser(
+        "python -m trainers.unlabelled",
+        "Make new pairs from training pairs, for a --teacher to label.",
+    )
+    files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE", "default": []}
+    parser.add_argument("--train", **files, required=True, help="the pairs to vary")
+    flags.add_columns(parser)
+    parser.add_argument("--captions", **files, help="captions by image, among them the premises")
+    parser.add_argument("--graph", metavar="DIR", help="a denotation graph, for pairs of phrases")
+    parser.add_argument(
+        "--without-images",
+        **files,
+        help="leave out these images, and training pairs whose premise is a caption of one; "
+        "a list, or an SNLI file with its captionID column",
+    )
+    parser.add_argument(
+        "--rows",
+        type=flags.positive(int),
+        default=100_000,
+        metavar="N",
+        help="default: %(default)s",
+    )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    parser.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="gets unlabelled.jsonl, and train.jsonl: the pairs that were kept",
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace those")
+    return runtime.run(parser, _run, argv)
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    kept_file, new_file = (arguments.out / f"{name}.jsonl" for name in ("train", "unlabelled"))
+    for path in (kept_file, new_file):
+        if path.exists() and any(
+            map(path.samefile, filter(Path.exists, map(Path, arguments.train)))
+        ):
+            raise InputError(f"{path}: is one of the --train files; choose another --out")
+        if path.exists() and not arguments.overwrite:
+            raise InputError(f"{path}: exists; choose another --out, or --overwrite")
+    if arguments.without_images and not arguments.captions:
+        raise InputError("--without-images needs --captions, to tell which premises are of those")
+    unwanted = {image_stem(i) for file in arguments.without_images for i in read_images(file)}
+    given = [
+        p for f in arguments.train for p in read_pairs(f, columns=arguments.columns, labelled=False)
+    ]
+    captions = [row for file in arguments.captions for row in read_captions(file)]
+    pairs, captions = _without(unwanted, given, captions)
+    if not pairs:
+        raise InputError(f"{arguments.train[0]}: no pair is left to vary")
+
+    makers = Variations(pairs, captions).makers()
+    if arguments.graph:
+        makers["graph phrases"] = _phrases(arguments.graph, unwanted), 1
+    made = list(itertools.islice(mixed(makers, given, arguments.seed), arguments.rows))
+    if len(made) < arguments.rows:
+        _LOG.warning("Only %s new pairs could be made", f"{len(made):,}")
+    parts = ("premise", "hypothesis", "label", "premise_parse", "hypothesis_parse")
+    _write(kept_file, ({part: getattr(pair, part) for part in parts} for pair in pairs))
+    _write(new_file, ({"premise": p, "hypothesis": h, "kind": kind} for kind, (p, h) in made))
+    counts = collections.Counter(kind for kind, _ in made)
+    print(Table(["new pairs", "rows"], [[kind, f"{n:,}"] for kind, n in counts.items()]))
+    print(f"{len(pairs):,} of {len(given):,} training pairs: {kept_file}\nNew pairs: {new_file}")
+
+
+def _without(
+    images: set[str], pairs: Sequence[Pair], captions: Sequence[tuple[str, str]]
+) -> tuple[list[Pair], list[tuple[str, str]]]:
+    """Goes by the text: pairs need not name their image, and two images may share a caption."""
+    texts = {spelling(caption) for image, caption in captions if image_stem(image) in images}
+    if images and not texts:
+        raise InputError("--without-images names no image of the --captions")
+    return (
+        [pair for pair in pairs if spelling(pair.premise) not in texts],
+        [(image, caption) for image, caption in captions if spelling(caption) not in texts],
+    )
+
+
+def _phrases(place: str, unwanted: set[str]) -> Maker:
+    graph = demo_graph() if place == "demo" else read_graph(place)
+    if unwanted:
+        graph = graph.restricted({i for i in graph.images if image_stem(i) not in unwanted})
+
+    def phrases(rng: random.Random) -> Iterator[tuple[str, str]]:
+        while pairs := entailment_pairs(graph, _GRAPH_PAIRS_AT_ONCE, rng.randrange(2**31)):
+            yield from ((pair.premise, pair.hypothesis) for pair in pairs)
+
+    return phrases
+
+
+def _write(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
