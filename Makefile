@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
 
-.PHONY: install install-graph backbones demo test test-devices test-2.19 benchmark-trees
+.PHONY: install install-graph backbones demo test test-devices test-2.19 test-wheel fuzz peers reproduce benchmark-trees
 
 install: $(INSTALLED)
 
@@ -39,6 +39,16 @@ test: $(INSTALLED)
 test-devices: $(INSTALLED)
 	$(PYTEST) -m devices
 
+# Installs a wheel of HEAD into a new environment, and uses it from another folder.
+# With FROM=git, installs from the repository instead.
+test-wheel:
+	PYTHON=$(PYTHON) tests/installed.sh $(FROM)
+
+# The property tests, unseeded and for some minutes.
+fuzz: $(INSTALLED)
+	$(PYTEST) --hypothesis-profile fuzz -m hypothesis tests/keras_entail/files tests/keras_entail/data \
+		tests/keras_entail/trees
+
 # The export of every kind of model, under the TensorFlow of the oldest server that we support.
 .venv-2.19/.installed:
 	$(PYTHON) -m venv .venv-2.19
@@ -50,11 +60,17 @@ test-2.19: $(INSTALLED) .venv-2.19/.installed
 	KERAS_ENTAIL_OLD_PYTHON=$(CURDIR)/.venv-2.19/bin/python $(PYTEST) -k export
 
 # The peers get an environment of their own. requirements.txt lists what DGL needs.
-.venv-peers/.installed: benchmarks/trees/requirements.txt
+.venv-peers/.installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet --requirement $<
 	.venv-peers/bin/pip install --quiet --no-deps dgl==1.1.3
 	touch $@
+
+peers: .venv-peers/.installed
+
+# For example: make reproduce WITH='--snli ~/snli_1.0 --sick ~/sick'. WITH=--help lists the rest.
+reproduce: $(INSTALLED)
+	$(BIN)/python -m benchmarks.reproduce $(WITH)
 
 benchmark-trees: $(INSTALLED) .venv-peers/.installed
 	$(BIN)/python -m benchmarks.trees $(PARSES) --peers .venv-peers/bin/python

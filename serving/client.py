@@ -17,8 +17,8 @@ from keras_entail.cli import predict, runtime
 from keras_entail.errors import InputError
 from keras_entail.predictor import Judge, Prediction, Probabilities
 from serving import transports
-from serving.layout import ACCELERATED, DEFAULT
-from serving.transports import Arrays, PassingError, ServerError
+from serving.layout import ACCELERATED, DEFAULT, Arrays
+from serving.transports import PassingError, ServerError
 
 __all__ = ["Client", "ServerError"]
 
@@ -139,8 +139,11 @@ def _ask(arguments: argparse.Namespace) -> None:
     with Client(
         arguments.url, arguments.model, version=arguments.model_version, **options
     ) as client:
-        for pairs in chunks:
-            predict.show(client.predict([p.premise for p in pairs], [p.hypothesis for p in pairs]))
+        predict.answer(
+            chunks,
+            lambda pairs: client.predict([p.premise for p in pairs], [p.hypothesis for p in pairs]),
+            arguments.output,
+        )
 
 
 if __name__ == "__main__":

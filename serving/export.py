@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from keras_entail.cli import runtime
+from keras_entail.cli import flags, runtime
 from serving.exporter import export_model
 from serving.layout import DEFAULT_MAX_TOKENS
 
@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         "python -m serving.export",
         "Publish a model for TF Serving, and print the version's folder.",
     )
-    parser.add_argument("model", metavar="MODEL", help="a run folder")
+    flags.add_model(parser)
     parser.add_argument("--to", metavar="DIR", required=True, help="gets DIR/<next version>/")
     parser.add_argument(
         "--max-tokens",

@@ -1,6 +1,10 @@
 """The names in an export."""
 
+import numpy as np
+
 from keras_entail.errors import InputError
+
+Arrays = dict[str, np.ndarray]  # a request or an answer, by its tensors' names
 
 DEFAULT, EMBED = "serving_default", "embed"
 PREPARE, CORE, ACCELERATED = "prepare", "core", "accelerated"  # CORE is the function alias too

@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  (registers the text ops that the server has built in)
 
-from serving.layout import DEFAULT
-
-Arrays = dict[str, np.ndarray]
+from serving.layout import DEFAULT, Arrays
 
 
 class Session:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import requests
 
-Arrays = dict[str, np.ndarray]
+from serving.layout import Arrays
 
 
 class ServerError(OSError):

@@ -13,8 +13,8 @@ from google.protobuf.message import DecodeError
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from serving import ops
-from serving.layout import CORE, MANIFEST, ExportError
-from serving.session import Arrays, Session
+from serving.layout import CORE, MANIFEST, Arrays, ExportError
+from serving.session import Session
 from serving.warm_up import Record, read_records
 
 _LOG = logging.getLogger(__name__)

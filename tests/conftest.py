@@ -10,6 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from extras import skip_unless_required
 from hypothesis import settings
 
 os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", NO_GCE_CHECK="true", NO_PROXY="127.0.0.1")
@@ -22,6 +23,9 @@ BACKBONES = Path(__file__).parent / "fixtures" / "backbones"
 
 pytest.register_assert_rewrite("export_checks")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "fuzz", derandomize=False, deadline=None, database=None, max_examples=10_000
+)
 settings.load_profile("seeded")
 
 
@@ -144,10 +148,6 @@ def native(tmp_path_factory):
         if not program.exists():
             subprocess.run(["g++", source, "-o", program, *flags], check=True)
     return program
-
-
-def skip_unless_required(cause):
-    (pytest.fail if os.environ.get("KERAS_ENTAIL_REQUIRE_EXTRAS") else pytest.skip)(cause)
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,8 @@ from keras_entail.data.corpus import Corpus
 from keras_entail.data.pipelines import Examples, Feed, outputs_for
 from keras_entail.errors import InputError
 from keras_entail.evaluation.calibration import best_temperature
-from keras_entail.evaluation.scores import evaluate
+from keras_entail.evaluation.mistakes import explained
+from keras_entail.evaluation.scores import examine
 from keras_entail.models.blocks import Blueprint, Stages
 from keras_entail.models.classifier import Classifier
 from keras_entail.models.cpr import CPRFeature
@@ -27,7 +28,7 @@ from trainers.recipe import Options, Recipe
 from trainers.starts import FromBackbone, FromWords, Start, digest
 from trainers.steps import Objective
 from trainers.teacher import Teacher
-from trainers.trainer import Learner, Trainer
+from trainers.trainer import Learner, Outcome, Trainer
 from trainers.transfer import Origin
 
 _LOG = logging.getLogger(__name__)
@@ -144,24 +145,25 @@ class ClassifierTrainer(Trainer):
             spec.values["teacher_share"], spec.values["teacher_softening"]
         )
 
-    def _finish(
-        self, spec: ModelSpec, network: keras.Model, run: RunWriter
-    ) -> tuple[Predictor[Any], dict[str, Any]]:
+    def _finish(self, spec: ModelSpec, network: keras.Model, run: RunWriter) -> Outcome:
         corpus, start = self._corpus, self._start(spec)
         preprocessor, (*train, dev) = self._examples(spec)
         metrics: dict[str, Any] = {"corpus": corpus.name, "generated": corpus.generated}
         if spec.values["calibrate"]:
             metrics["temperature"] = _calibrate(network, dev)
         predictor: Predictor[Any] = Predictor(Classifier(preprocessor, network, start.labels))
+        mistakes = {}
         for split, pairs in {"dev": corpus.dev, "test": corpus.test}.items():
             if pairs:
-                metrics[split] = evaluate(predictor, pairs, breakdown=corpus.breakdown)
+                metrics[split], wrong = examine(predictor, pairs, breakdown=corpus.breakdown)
+                mistakes[split] = explained(predictor, wrong)
                 metrics[split]["no_gold_label"] = self._unlabelled[split]
         without = "model_labelled" if self._teacher else "no_gold_label"
-        return predictor, metrics | {
+        metrics |= {
             "train": {"rows": sum(map(len, train)), without: self._unlabelled["train"]},
             "vectors": start.coverage(spec.settings),
         }
+        return Outcome(predictor, metrics, mistakes)
 
 
 def _calibrate(network: keras.Model, dev: Examples) -> float:

@@ -66,7 +66,7 @@ def add_data(parser: argparse.ArgumentParser, data_help: str) -> Any:
     source = data.add_mutually_exclusive_group()
     source.add_argument("--data", help=data_help)
     files: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "FILE"}
-    source.add_argument("--train", **files, help="JSON Lines, CSV or TSV; plain or gzipped")
+    source.add_argument("--train", **files, help="CSV, TSV, JSON, .xlsx or Parquet")
     data.add_argument("--dev", **files, help="chooses the best epoch (default: training rows)")
     data.add_argument("--test", **files, help="scored once, at the end")
     flags.add_columns(data)

@@ -1,13 +1,18 @@
 """The one training loop."""
 
+import contextlib
 import dataclasses
+import errno
 import logging
-from collections.abc import Callable, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
+import tensorflow as tf
 
 from keras_entail.data.pipelines import Feed
+from keras_entail.errors import InputError
 from keras_entail.models.settings import TrainingSettings
 from keras_entail.runs.writer import RunWriter
 from trainers.checkpoint import Checkpoint
@@ -77,24 +82,36 @@ def fit(
     if checkpoint.history:
         _LOG.info("Resuming after epoch %d", epochs.start)
     if epochs and not checkpoint.out_of_patience:
-        model.fit(
-            feed.train(epochs),
-            validation_data=feed.dev,
-            initial_epoch=epochs.start,
-            epochs=epochs.stop,
-            steps_per_epoch=feed.steps,
-            callbacks=[
-                checkpoint,  # first, so that an epoch that is reported is also safe
-                keras.callbacks.TensorBoard(
-                    str(run.logs.absolute() / stage.name), write_graph=False
-                ),
-                Progress(),
-                keras.callbacks.LambdaCallback(on_epoch_end=copy_back),
-                *callbacks,
-            ],
-            shuffle=False,
-            verbose=0,
-        )
+        with _shortages(run):
+            model.fit(
+                feed.train(epochs),
+                validation_data=feed.dev,
+                initial_epoch=epochs.start,
+                epochs=epochs.stop,
+                steps_per_epoch=feed.steps,
+                callbacks=[
+                    checkpoint,  # first, so that an epoch that is reported is also safe
+                    keras.callbacks.TensorBoard(
+                        str(run.logs.absolute() / stage.name), write_graph=False
+                    ),
+                    Progress(),
+                    keras.callbacks.LambdaCallback(on_epoch_end=copy_back),
+                    *callbacks,
+                ],
+                shuffle=False,
+                verbose=0,
+            )
     checkpoint.restore_best()
     copy_back()
     return {"best_epoch": checkpoint.best_epoch, "history": checkpoint.history}
+
+
+@contextlib.contextmanager
+def _shortages(run: RunWriter) -> Iterator[None]:
+    """TensorFlow has one error for a device without memory and for TensorBoard's full disk."""
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError as error:
+        if "OOM" in error.message or "memory" in error.message.lower():
+            raise InputError("training ran out of memory; lower --batch-size") from error
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(run.logs)) from error

@@ -24,7 +24,7 @@ from keras_entail.trees.gaps import rivals
 from trainers import encoding, loop, splits
 from trainers.recipe import Options, Recipe
 from trainers.steps import Objective
-from trainers.trainer import Learner, Trainer
+from trainers.trainer import Learner, Outcome, Trainer
 from trainers.words import Words
 
 _LOG = logging.getLogger(__name__)
@@ -67,17 +67,20 @@ class ParserTrainer(Trainer):
 
         return Learner(network, fit)
 
-    def _finish(
-        self, spec: ModelSpec, network: keras.Model, run: RunWriter
-    ) -> tuple[TextParser, dict[str, Any]]:
+    def _finish(self, spec: ModelSpec, network: keras.Model, run: RunWriter) -> Outcome:
         parser = Parser(self._words.vocabulary(spec.settings).words, compact(network))
         scored = {"dev": self._dev, "test": self._test}
-        return TextParser(parser), {
-            "corpus": self._corpus.name,
-            "generated": self._corpus.generated,
-            **{split: bracket_scores(parser, trees) for split, trees in scored.items() if trees},
-            "train_sentences": len(self._train),
-        }
+        return Outcome(
+            TextParser(parser),
+            {
+                "corpus": self._corpus.name,
+                "generated": self._corpus.generated,
+                **{
+                    split: bracket_scores(parser, trees) for split, trees in scored.items() if trees
+                },
+                "train_sentences": len(self._train),
+            },
+        )
 
 
 def _sentences(corpus: Corpus) -> tuple[list[GoldTree], list[GoldTree], list[GoldTree]]:

@@ -28,7 +28,7 @@ from trainers.probability_data import ProbabilityData
 from trainers.probability_plan import Plan
 from trainers.recipe import Options, Recipe
 from trainers.steps import Objective
-from trainers.trainer import Learner, Trainer
+from trainers.trainer import Learner, Outcome, Trainer
 from trainers.transfer import Origin
 from trainers.words import Words
 
@@ -129,9 +129,7 @@ class ProbabilityTrainer(Trainer):
 
         return Learner(network, fit)
 
-    def _finish(
-        self, spec: ModelSpec, network: keras.Model, run: RunWriter
-    ) -> tuple[Predictor[Probabilities], dict[str, Any]]:
+    def _finish(self, spec: ModelSpec, network: keras.Model, run: RunWriter) -> Outcome:
         data, plan = self._data, self._plan(spec)
         model: Predictor[Probabilities] = Predictor(ProbabilityModel(plan.preprocessor, network))
         if spec.values["cross_fit"]:
@@ -141,7 +139,7 @@ class ProbabilityTrainer(Trainer):
         for split in ("dev", "test") if data.sentences else ():
             if rows := getattr(data.sentences, split):
                 results[f"{split}_sentences"] = score_labels(model, rows)
-        return model, results
+        return Outcome(model, results)
 
     def _cross_fit(self, spec: ModelSpec, run: RunWriter) -> CrossFit:
         plan = self._plan(spec)

@@ -3,9 +3,9 @@
 import abc
 import dataclasses
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 
@@ -27,6 +27,14 @@ class Learner:
     fit: Callable[[RunWriter, Sequence[keras.callbacks.Callback]], Course]
 
 
+class Outcome(NamedTuple):
+    """A trained model, whose `model` is saved; its scores; and a classifier's mistakes by split."""
+
+    predictor: Any
+    scores: dict[str, Any]
+    mistakes: Mapping[str, Sequence[Any]] = {}
+
+
 class Trainer(abc.ABC):
     """Trains any number of models on one task's data. Only `train` looks at the test rows."""
 
@@ -45,10 +53,8 @@ class Trainer(abc.ABC):
         """Returns checksums of the data, and of all else that the network starts from."""
 
     @abc.abstractmethod
-    def _finish(
-        self, spec: ModelSpec, network: keras.Model, run: RunWriter
-    ) -> tuple[Any, dict[str, Any]]:
-        """Returns a predictor, whose `model` is to be saved, and its scores."""
+    def _finish(self, spec: ModelSpec, network: keras.Model, run: RunWriter) -> Outcome:
+        """Scores a trained network on dev and test."""
 
     def job(self, spec: ModelSpec) -> dict[str, Any]:
         """Returns all that decides a run's result, as `config.json` will have it."""
@@ -72,7 +78,7 @@ class Trainer(abc.ABC):
             if trial:
                 run.adopt(trial)
             course = learner.fit(run, ())
-            predictor, scores = self._finish(spec, learner.network, run)
+            predictor, scores, mistakes = self._finish(spec, learner.network, run)
             metrics = {**scores, **course, "seconds": round(time.monotonic() - started, 1)}
-            run.finish(predictor.model, metrics, render_report(job, metrics))
+            run.finish(predictor.model, metrics, render_report(job, metrics, mistakes))
         return Run(Path(out), metrics, predictor)

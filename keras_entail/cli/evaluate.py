@@ -15,7 +15,7 @@ from keras_entail.runs.folder import PROBABILITY_MODEL, read_model_config
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run folder")
+    flags.add_model(parser)
     parser.add_argument("--input", metavar="FILE", required=True, help="- for standard input")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not tables")
     parser.add_argument(

@@ -29,6 +29,10 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return read
 
 
+def add_model(parser: Any) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a run folder, or the preset snli-small")
+
+
 def add_columns(parser: Any) -> None:
     parser.add_argument(
         "--columns",

@@ -4,20 +4,27 @@ import argparse
 import dataclasses
 import itertools
 import json
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
-from keras_entail.cli import flags
-from keras_entail.data.pairs import Pair
-from keras_entail.data.reader import read_pairs
+from keras_entail.cli import flags, output
+from keras_entail.data.pairs import Pair, places
+from keras_entail.data.reader import read_pairs, read_records
 from keras_entail.errors import InputError
+from keras_entail.evaluation.scores import UNUSABLE
 from keras_entail.predictor import load
 
+_LOG = logging.getLogger(__name__)
 _ROWS_AT_ONCE = 4096
+_CHARACTERS_AT_ONCE = 2**24
+
+Chunk = list[tuple[Pair, dict[str, Any]]]
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a run folder")
+    flags.add_model(parser)
     add_pair_flags(parser)
 
 
@@ -25,30 +32,72 @@ def add_pair_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("premise", nargs="?", metavar="PREMISE")
     parser.add_argument("hypothesis", nargs="?", metavar="HYPOTHESIS")
     parser.add_argument("--input", metavar="FILE", help="a file of pairs, or - for standard input")
+    parser.add_argument(
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write the input's columns and the answers to this .jsonl, .csv or .tsv file",
+    )
     flags.add_columns(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     chunks = read_chunks(arguments)
     model = load(arguments.model)
-    for pairs in chunks:
-        show(model.predict(*model.preprocessor.texts(pairs)))
+    answer(chunks, lambda pairs: model.predict(*model.preprocessor.texts(pairs)), arguments.output)
 
 
-def read_chunks(arguments: argparse.Namespace) -> Iterator[list[Pair]]:
+def read_chunks(arguments: argparse.Namespace) -> Iterator[Chunk]:
     """Reads the first chunk at once, so that a bad file fails before a model is loaded."""
-    pairs = _pairs(arguments)
-    chunks = iter(lambda: list(itertools.islice(pairs, _ROWS_AT_ONCE)), [])
+    if arguments.output:
+        output.check_output(arguments.output, arguments.input)
+    chunks = _chunks(_rows(arguments))
     return itertools.chain(list(itertools.islice(chunks, 1)), chunks)
 
 
-def show(answers: Sequence[Any]) -> None:
-    print("\n".join(json.dumps(dataclasses.asdict(answer)) for answer in answers), flush=True)
+def answer(
+    chunks: Iterator[Chunk], judge: Callable[[Sequence[Pair]], Sequence[Any]], path: Path | None
+) -> None:
+    """Prints the answers as they come, or writes them to `path` beside their rows."""
+
+    def answered() -> Iterator[output.Answered]:
+        for chunk in chunks:
+            pairs, records = zip(*chunk, strict=True)
+            answers = judge(pairs)
+            if invalid := [p for p, each in zip(pairs, answers, strict=True) if not each.valid]:
+                _LOG.warning(
+                    "%d rows are not valid, as %s: %s", len(invalid), UNUSABLE, places(invalid)
+                )
+            yield from zip(records, answers, strict=True)
+
+    if path:
+        output.write_output(path, answered())
+        return
+    for chunk in chunks:
+        answers = judge([pair for pair, _ in chunk])
+        print("\n".join(json.dumps(dataclasses.asdict(each)) for each in answers), flush=True)
 
 
-def _pairs(arguments: argparse.Namespace) -> Iterator[Pair]:
+def _chunks(rows: Iterator[tuple[Pair, dict[str, Any]]]) -> Iterator[Chunk]:
+    chunk: Chunk = []
+    size = 0
+    for pair, record in rows:
+        chunk.append((pair, record))
+        size += len(pair.premise) + len(pair.hypothesis) + len(str(record))
+        if len(chunk) == _ROWS_AT_ONCE or size > _CHARACTERS_AT_ONCE:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def _rows(arguments: argparse.Namespace) -> Iterator[tuple[Pair, dict[str, Any]]]:
     if arguments.input is not None and arguments.premise is None:
-        return read_pairs(arguments.input, columns=arguments.columns, labelled=False)
+        if arguments.output:
+            return read_records(arguments.input, arguments.columns)
+        pairs = read_pairs(arguments.input, columns=arguments.columns, labelled=False)
+        return ((pair, {}) for pair in pairs)
     if arguments.input is None and arguments.hypothesis is not None:
-        return iter([Pair(arguments.premise, arguments.hypothesis)])
+        given = {"premise": arguments.premise, "hypothesis": arguments.hypothesis}
+        return iter([(Pair(**given, source="the arguments", line=1), given)])
     raise InputError("give either a premise and a hypothesis, or --input FILE")

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from keras_entail.data.columns import Columns
-from keras_entail.data.tables import Line, rows_in, starts_json
+from keras_entail.data.tables import rows_in, starts_json
 from keras_entail.errors import InputError
-from keras_entail.files import PathLike, TextFile
+from keras_entail.files import Line, PathLike, TextFile
 
 # The table reader finds the id where a pair has its premise, and the caption as its hypothesis.
 _NAMES = {
     "premise": ("image", "image_id", "image_name", "filename", "file_name", "captionID", "id"),
     "hypothesis": ("caption", "comment", "sentence", "description", "text"),
 }
+_LONGEST_LINE = 2**28  # COCO's file is one line of about 90 million characters
 _CAPTION_NUMBER = re.compile(r"#\w{1,4}$")
 
 
@@ -26,7 +27,7 @@ def read_captions(file: PathLike | TextFile) -> Iterator[tuple[str, str]]:
     A caption's number, as in `123.jpg#4`, is no part of the id.
     """
     file = TextFile.at(file)
-    lines = (line for line in file.lines() if line[1].strip())
+    lines = (line for line in file.lines(_LONGEST_LINE) if line[1].strip())
     top = list(itertools.islice(lines, 30))
     if not top:
         raise InputError(f"{file}: is empty")

@@ -10,9 +10,16 @@ PROBABILITIES = ("p_hypothesis", "p_premise", "p_joint", "p_hypothesis_given_pre
 PROBABILITY_ROW = ("hypothesis", PROBABILITIES[0], "premise", *PROBABILITIES[1:])
 # Where a table has several of a part's names, the earlier one is used.
 _USUAL_NAMES = {
-    "premise": ("premise", "sentence1", "sentence_A", "text_a", "text1", "context"),
-    "hypothesis": ("hypothesis", "sentence2", "sentence_B", "text_b", "text2"),
-    "label": ("gold_label", "label", "entailment_judgment", "entailment_label", "relation"),
+    "premise": ("premise", "sentence1", "sentence_A", "text_a", "text1", "context", "sent1"),
+    "hypothesis": ("hypothesis", "sentence2", "sentence_B", "text_b", "text2", "sent2"),
+    "label": (
+        "gold_label",
+        "label",
+        "entailment_judgment",
+        "entailment_label",
+        "relation",
+        "labels",
+    ),
     "premise_parse": ("premise_parse", "sentence1_binary_parse", "sentence1_parse"),
     "hypothesis_parse": ("hypothesis_parse", "sentence2_binary_parse", "sentence2_parse"),
     "split": ("SemEval_set",),
@@ -35,11 +42,13 @@ class Columns:
             header, its number from 1.
         labelled: Whether a label column is required.
         usual: The parts that are looked for, and their usual names.
+        whole: Whether each row also carries all of its cells.
     """
 
     named: tuple[tuple[str, str], ...] = ()
     labelled: bool = True
     usual: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=_USUAL_NAMES.copy)
+    whole: bool = False
 
     @classmethod
     def parse(cls, given: Sequence[str] | None, *, labelled: bool = True) -> "Columns":
@@ -58,6 +67,9 @@ class Columns:
         if len({plain_name(name) for name in named.values()}) < len(named):
             raise InputError("--columns: one column is named for two parts")
         return cls(tuple(named.items()), labelled)
+
+    def numbering(self, given: Sequence[str], *, labelled: bool = True) -> "Columns":
+        return dataclasses.replace(self.parse(given, labelled=labelled), whole=self.whole)
 
     @property
     def numbered(self) -> bool:

@@ -23,7 +23,7 @@ _SPLIT_WORDS = {
     "test": {"test", "testing"},
 }
 # A release that has each split in several formats is read in the first of these.
-_FORMATS = (".jsonl", ".ndjson", ".json", ".tsv", ".csv", ".txt")
+_FORMATS = (".jsonl", ".ndjson", ".json", ".parquet", ".tsv", ".csv", ".xlsx", ".txt")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -154,7 +154,9 @@ def data_files(place: Path) -> list[TextFile]:
         raise InputError(f"{place}: --data takes a folder or zip archive; give a file to --train")
     if not place.is_dir():
         raise InputError(f"{place}: no such folder; --data takes a folder, demo or tfds:NAME")
-    entries = sorted(entry for entry in place.iterdir() if not entry.name.startswith((".", "__")))
+    entries = sorted(
+        entry for entry in place.iterdir() if not entry.name.startswith((".", "__", "~$"))
+    )
     files = [TextFile(entry) for entry in entries if entry.is_file() and _format(TextFile(entry))]
     inner = [entry for entry in entries if entry.is_dir()] or list(filter(is_archive, entries))
     return data_files(inner[0]) if not files and len(inner) == 1 else files

@@ -5,12 +5,26 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 
-from keras_entail.data.pairs import Pair
+from keras_entail.data.pairs import Pair, places
 from keras_entail.errors import InputError
 
 _LOG = logging.getLogger(__name__)
 
 ENTAILMENT_LABELS = ("entailment", "neutral", "contradiction")
+TWO_WAY_LABELS = ("entailment", "not_entailment")
+# What two-way corpora call those two, without case or punctuation.
+_TWO_WAY_NAMES = {
+    **dict.fromkeys(["entailment", "entailed", "entails", "yes", "true"], TWO_WAY_LABELS[0]),
+    **dict.fromkeys(
+        [
+            f"{no}{word}"
+            for no in ("not", "non", "no")
+            for word in ("entailment", "entailed", "entails")
+        ]
+        + ["no", "false"],
+        TWO_WAY_LABELS[1],
+    ),
+}
 _NUMBER = re.compile(r"\d{1,9}(\.0)?")
 
 
@@ -71,10 +85,20 @@ def with_gold_labels(
             raise _unknown(pair, labels)
         name = spellings[name.casefold()]
         kept.append(pair if name == pair.label else dataclasses.replace(pair, label=name))
-    if len(kept) < len(pairs):
-        dropped = len(pairs) - len(kept)
-        _LOG.info("%s: dropped %d of %d rows: no gold label", pairs[0].source, dropped, len(pairs))
+    if dropped := [pair for pair in pairs if pair.label is None]:
+        _LOG.info("%d of %d rows have no gold label: %s", len(dropped), len(pairs), places(dropped))
     return kept
+
+
+def two_way_names(names: Iterable[str]) -> dict[str, str] | None:
+    """If `names` are two-way labels, returns the one of `TWO_WAY_LABELS` that each means."""
+    plain = {name: re.sub(r"[\W_]", "", name.casefold()) for name in names}
+    meanings = _TWO_WAY_NAMES
+    if "entails" in plain.values():  # SciTail, whose neutral is all that is not entailed
+        meanings = {**meanings, "neutral": TWO_WAY_LABELS[1]}
+    if {*plain.values()} <= {*ENTAILMENT_LABELS} or not {*plain.values()} <= meanings.keys():
+        return None
+    return {name: meanings[spelling] for name, spelling in plain.items()}
 
 
 def _numbered(pair: Pair) -> InputError:

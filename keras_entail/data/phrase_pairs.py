@@ -110,7 +110,7 @@ def _phrase_pairs(file: TextFile, rows: Iterable[Row]) -> PhrasePairs:
             sides.append(numbers.setdefault((cells[part] or "").strip(), len(numbers)))
         for part in PROBABILITIES:
             try:
-                value = float(cells.get(part) or "")
+                value = float((cells.get(part) or "").replace(",", "."))
             except ValueError:
                 value = -1
             if not 0 <= value <= 1 + 1e-6:

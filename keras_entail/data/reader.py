@@ -2,13 +2,15 @@
 
 import contextlib
 import dataclasses
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from keras_entail.data.columns import PARTS, Columns
 from keras_entail.data.pairs import Pair
-from keras_entail.data.tables import Row, read_rows
+from keras_entail.data.tables import RECORD, Row, read_rows
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
 from keras_entail.trees import treebank
@@ -16,7 +18,7 @@ from keras_entail.trees import treebank
 PairSource = PathLike | TextFile | Iterable[Pair | Sequence[str]]
 
 # SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
-_NO_GOLD_LABEL = ("", "-", "-1")
+_NO_GOLD_LABEL = ("", "-", "-1", "-1.0")
 _SPLITS = {"train": "train", "trial": "dev", "test": "test"}
 _PARSES = "sentence_parses.tsv"
 _TREEBANK_SENTENCE = re.compile(r"(\(\s*)?\([A-Z][A-Z0-9-]*\s*\([A-Z]")
@@ -29,7 +31,7 @@ def read_pairs(
     labelled: bool = True,
     split: str | None = None,
 ) -> Iterator[Pair]:
-    """Streams the rows of a JSON Lines, CSV or TSV file, plain, gzipped or zipped.
+    """Streams the rows of a JSON, CSV, TSV, .xlsx or Parquet file, plain, gzipped or zipped.
 
     Args:
         file: A path, or `-` for standard input.
@@ -51,10 +53,20 @@ def read_pairs(
     yield from pairs_in(file, read_rows(file, Columns.parse(columns, labelled=labelled)), split)
 
 
+def read_records(
+    file: PathLike | TextFile, columns: Sequence[str] | None = None
+) -> Iterator[tuple[Pair, dict[str, Any]]]:
+    """Streams each pair with all the cells of its row, by their columns' names."""
+    file = TextFile.at(file)
+    wanted = dataclasses.replace(Columns.parse(columns, labelled=False), whole=True)
+    rows, again = itertools.tee(read_rows(file, wanted))
+    return zip(pairs_in(file, rows), (cells[RECORD] for _, cells in again), strict=True)
+
+
 def pairs_in(file: TextFile, rows: Iterable[Row], split: str | None = None) -> Iterator[Pair]:
     source, parses = str(file), _parses_beside(file)
     for line, cells in rows:
-        text = {part: _clean(cell or "") for part, cell in cells.items()}
+        text = {part: _clean(cell or "") for part, cell in cells.items() if part != RECORD}
         if split and "split" in text:
             if text["split"].lower() not in _SPLITS:
                 raise InputError(

@@ -1,25 +1,24 @@
-"""Rows from JSON Lines and from comma-, semicolon- or tab-separated text."""
+"""Rows from lines: of JSON, of comma-, semicolon- or tab-separated text, or of known cells."""
 
-import csv
 import functools
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from keras_entail.data.columns import PROBABILITY_ROW, Columns, plain_name
 from keras_entail.errors import InputError
-from keras_entail.files import TextFile
+from keras_entail.files import Cells, Line, TextFile
+from keras_entail.files.cells import Records, likeliest_separator, split_cells
 from keras_entail.logic.relations import RELATIONS
 
-Line = tuple[int, str]
-Row = tuple[int, dict[str, str | None]]
+Row = tuple[int, dict[str, Any]]  # a line, and its text or None for each part
+RECORD = "record"  # with `Columns.whole`, the key of all the row's cells by their columns' names
 
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 30
-_LINES_IN_A_CELL = 1000
-_NUMBER = re.compile(r"\d*\.?\d+(e[-+]?\d+)?", re.IGNORECASE)
-_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_NUMBER = re.compile(r"(\d++([.,]\d*+)?|\.\d++)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read_rows(file: TextFile, columns: Columns) -> Iterator[Row]:
@@ -38,10 +37,8 @@ def rows_in(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator
     if first is None:
         raise InputError(f"{file}: is empty")
     rest = itertools.chain([first], lines)
-    if starts_json(first[1]):
+    if starts_json(first[1]) and not isinstance(first[1], Cells):
         yield from _json_rows(file, rest, columns)
-    elif re.match(r"\s*\[\s*($|\{)", first[1]):
-        raise InputError(f"{file}:{first[0]}: is a JSON array; write one object a line instead")
     else:
         yield from _separated_rows(file, rest, columns)
 
@@ -62,7 +59,7 @@ def _json_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Itera
             raise InputError(f"{file}:{number}: is not a whole JSON object: {cause}") from error
         if not isinstance(record, dict):
             raise InputError(f"{file}:{number}: expected a JSON object with named fields")
-        cells = {}
+        cells: dict[str, Any] = {}
         for part, key in keys_by_part(tuple(record)).items():
             value = record[key]
             if isinstance(value, bool) and part == "label":
@@ -70,21 +67,28 @@ def _json_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Itera
             if not isinstance(value, str | None):
                 raise InputError(f"{file}:{number}: {key!r} must be text, not {value!r:.60}")
             cells[part] = value
+        if columns.whole:  # again, with numbers as numbers
+            cells[RECORD] = json.loads(line, parse_int=_number, parse_constant=lambda name: None)
         yield number, cells
 
 
+def _number(digits: str) -> int | str:
+    return int(digits) if len(digits) < 100 else digits
+
+
 def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator[Row]:
+    lines = _below_a_title(lines, columns)
     number, text = next(lines)
     lines = itertools.chain([(number, text)], lines)
     if not columns.named and _is_logic_row(text, columns):
-        columns = Columns.parse(["2", "3", "1"])
+        columns = columns.numbering(["2", "3", "1"])
     elif not columns.named and _is_probability_row(text):
-        columns = Columns.parse(
+        columns = columns.numbering(
             [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)], labelled=False
         )
     if columns.numbered:
-        separator = _likeliest_separator(text)
-        header = [str(n) for n in range(1, len(_cells(text, separator)) + 1)]
+        separator = likeliest_separator(text)
+        header = [str(n) for n in range(1, len(split_cells(text, separator)) + 1)]
     else:
         number, separator, header = _find_header(lines, columns)
     found = columns.require(header, f"{file}:{number}")
@@ -92,17 +96,19 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
 
     # SNLI's and MultiNLI's own files never quote: a quotation mark there is part of a sentence.
     released = separator == "\t" and {"sentence1_binary_parse", "gold_label"} <= set(header)
-    records = _Records(file, lines, separator, len(header), quoting=not released)
+    records = Records(file, lines, separator, len(header), quoting=not released)
     names = [plain_name(name) for name in header]
     for number, cells in records:
         if not any(cell.strip() for cell in cells):
             continue
-        if len(cells) > len(header) and not any(c.strip() for c in cells[len(header) :]):
+        if isinstance(text, Cells):  # no stray separator can have shifted these
+            cells = cells + [""] * (len(header) - len(cells))
+        elif len(cells) > len(header) and not any(c.strip() for c in cells[len(header) :]):
             cells = cells[: len(header)]
         # Some writers leave off a row's empty last cells, which is harmless after a tab. Elsewhere
         # a cell too few or too many is as likely a stray separator, which shifts the others.
         short = separator == "\t" and max(positions.values()) < len(cells) < len(header)
-        if len(cells) != len(header) and not short:
+        if len(cells) != len(header) and not short and not isinstance(text, Cells):
             raise InputError(
                 f"{file}:{number}: the row has {len(cells)} cells where {len(header)} were expected"
             )
@@ -111,25 +117,45 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
             and not columns.numbered
         ):
             continue  # the header again, as in files that were joined
-        yield number, {part: cells[position] for part, position in positions.items()}
+        row: dict[str, Any] = {part: cells[position] for part, position in positions.items()}
+        if columns.whole:
+            row[RECORD] = _record(header, cells)
+        yield number, row
 
 
-def _likeliest_separator(text: str) -> str:
-    if "\t" in text:
-        return "\t"
-    # Of two that give as many cells, the later is more likely a sentence's punctuation.
-    return max(",;", key=lambda separator: (len(_cells(text, separator)), -text.find(separator)))
+def _record(header: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
+    """A cell whose column has no name, or one that is taken, goes by its column's number."""
+    record: dict[str, str] = {}
+    for number, (name, cell) in enumerate(itertools.zip_longest(header, cells, fillvalue=""), 1):
+        if name.strip() and name not in record:
+            record[name] = cell
+        elif cell:
+            record[f"{name.strip() or 'column'} {number}"] = cell
+    return record
+
+
+def _below_a_title(lines: Iterator[Line], columns: Columns) -> Iterator[Line]:
+    """Drops lines of at most one cell above the first row of a published kind without a header."""
+    top = []
+    for line in itertools.islice(lines, _LINES_ABOVE_HEADER):
+        top.append(line)
+        text = line[1]
+        if sum(bool(cell.strip()) for cell in split_cells(text, likeliest_separator(text))) > 1:
+            if not columns.named and (_is_logic_row(text, columns) or _is_probability_row(text)):
+                top = [line]
+            break
+    return itertools.chain(top, lines)
 
 
 def _is_logic_row(text: str, columns: Columns) -> bool:
     """The published logic files have no header, and start each row with its relation."""
-    cells = [cell.strip() for cell in _cells(text, _likeliest_separator(text))]
+    cells = [cell.strip() for cell in split_cells(text, likeliest_separator(text))]
     return len(cells) > 2 and cells[0] in RELATIONS and all(cells[1:3]) and not columns.find(cells)
 
 
 def _is_probability_row(text: str) -> bool:
     """Nor have Lai and Hockenmaier's: `x, P(x), y, P(y), P(x, y), P(x given y)`."""
-    cells = _cells(text, _likeliest_separator(text))
+    cells = split_cells(text, likeliest_separator(text))
     return (
         len(cells) >= 6 and sum(bool(_NUMBER.fullmatch(cells[i].strip())) for i in (1, 3, 4, 5)) > 2
     )
@@ -140,90 +166,9 @@ def _find_header(lines: Iterator[Line], columns: Columns) -> tuple[int, str, lis
     candidates = []
     for number, text in itertools.islice(lines, _LINES_ABOVE_HEADER):
         for separator in _SEPARATORS:
-            cells = _cells(text, separator)
+            cells = split_cells(text, separator)
             found = columns.find(cells)
             if {"premise", "hypothesis"} <= found.keys():
                 return number, separator, cells
             candidates.append(((len(found), -number, len(cells)), (number, separator, cells)))
     return max(candidates)[1]
-
-
-def _cells(text: str, separator: str) -> list[str]:
-    if separator == "\t":
-        return [_unquoted(cell) for cell in text.split("\t")]
-    try:
-        return next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return [text]
-
-
-def _unquoted(cell: str) -> str:
-    quoted = _QUOTED.fullmatch(cell)
-    return quoted[1].replace('""', '"') if quoted else cell
-
-
-class _Records:
-    """Splits lines into cells. A quoted cell may hold separators and line breaks.
-
-    Tab-separated files are often written with no quoting at all, so there a line
-    with the right number of tabs is taken as it stands, unbalanced quotes and all.
-    """
-
-    def __init__(
-        self, file: TextFile, lines: Iterator[Line], separator: str, width: int, *, quoting: bool
-    ) -> None:
-        self._file, self._lines, self._separator = file, lines, separator
-        self._width, self._quoting = width, quoting
-
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        while line := next(self._lines, None):
-            number, text = line
-            if not self._quoting or '"' not in text:
-                yield number, text.split(self._separator)
-            elif self._separator == "\t" and self._stands_alone(text):
-                yield number, _cells(text, "\t")
-            else:
-                yield number, self._quoted_record(number, text)
-
-    def _stands_alone(self, text: str) -> bool:
-        cells = text.split("\t")
-        if len(cells) != self._width:
-            return False
-        if not (cells[-1].startswith('"') and cells[-1].count('"') % 2):
-            return True
-        # The last cell opens a quote. It goes on below only if no whole row follows.
-        ahead = []
-        for line in self._lines:
-            ahead.append(line)
-            if line[1].strip():
-                break
-        self._lines = itertools.chain(ahead, self._lines)
-        return not ahead or not ahead[-1][1].strip() or ahead[-1][1].count("\t") == self._width - 1
-
-    def _quoted_record(self, number: int, text: str) -> list[str]:
-        """Splits one record. Not with `csv`, whose limit on a cell's size is a global setting."""
-        separator, cells, start, breaks = self._separator, [], 0, 0
-        while start <= len(text):
-            opening = start
-            while text.startswith(" ", opening):
-                opening += 1
-            if not text.startswith('"', opening):
-                end = text.find(separator, start)
-                end = len(text) if end < 0 else end
-                cells.append(text[start:end])
-            else:
-                while not (quoted := _QUOTED.match(text, opening)):
-                    line, breaks = next(self._lines, None), breaks + 1
-                    if line is None or breaks > _LINES_IN_A_CELL:
-                        raise InputError(f"{self._file}:{number}: a quoted cell is never closed")
-                    text += "\n" + line[1]
-                end = text.find(separator, quoted.end())
-                end = len(text) if end < 0 else end
-                if text[quoted.end() : end].strip():
-                    raise InputError(
-                        f"{self._file}:{number}: text follows a cell's closing quote; "
-                        'inside a quoted cell, write a quotation mark as ""'
-                    )
-                cells.append(quoted[1].replace('""', '"'))
-            start = end + 1
-        return cells

@@ -1,5 +1,7 @@
 """Kinds of pair, after Bowman, Potts and Manning (2015), each defined by a rule on the tokens."""
 
+import bisect
+import itertools
 import re
 from collections.abc import Callable, Sequence
 
@@ -14,6 +16,7 @@ _FUNCTION_WORDS |= {"and", "of", "in", "on", "at", "to", "by", "with", "for", "'
 _PASSIVE = re.compile(r"\b(is|are|was|were|be|been|being) (\w+ly )?(?!\w+ing\b)\w+ (\S+ ){0,3}by\b")
 _LITTLE_OVERLAP = 0.25
 _SHORT = 10
+_LENGTHS = (0, 15, 20, 25, 30, 40, 60)  # of both sentences together, at which a group starts
 
 
 def _passive(premise: Words, hypothesis: Words) -> bool:
@@ -50,7 +53,7 @@ _RULES: dict[str, Callable[[Words, Words], bool]] = {
 }
 
 
-def by_kind(pairs: Sequence[Pair]) -> Breakdown:
+def by_kind_and_length(pairs: Sequence[Pair]) -> Breakdown:
     """Groups pairs by kind; a pair may be of several, or of none. Punctuation does not count."""
     from keras_entail.data.pipelines import map_strings
     from keras_entail.text.tokenizer import MAX_TOKENS, sanitize, tokenize
@@ -62,4 +65,11 @@ def by_kind(pairs: Sequence[Pair]) -> Breakdown:
 
     both = words([sentence for pair in pairs for sentence in (pair.premise, pair.hypothesis)])
     rows = list(enumerate(zip(both[::2], both[1::2], strict=True)))
-    return {"kind": {kind: [n for n, pair in rows if rule(*pair)] for kind, rule in _RULES.items()}}
+    names = [f"{a} to {b - 1}" for a, b in itertools.pairwise(_LENGTHS)] + [
+        f"{_LENGTHS[-1]} or more"
+    ]
+    lengths: dict[str, list[int]] = {name: [] for name in names}
+    for number, (premise, hypothesis) in rows:
+        lengths[names[bisect.bisect(_LENGTHS, len(premise) + len(hypothesis)) - 1]].append(number)
+    kinds = {kind: [n for n, pair in rows if rule(*pair)] for kind, rule in _RULES.items()}
+    return {"kind": kinds, "words in the pair": lengths}

@@ -37,6 +37,25 @@ def accuracy_by_size(runs: Mapping[str, Mapping[str, Mapping[str, float]]]) -> F
     return figure
 
 
+def classifier_scores(scores: Mapping[str, Any]) -> Figure:
+    """Plots the calibration, and the accuracy of each grouping of the pairs."""
+    groupings = {title: groups for title, groups in scores["breakdown"].items() if groups}
+    figure = Figure(figsize=(3.4 * (1 + len(groupings)), 3.2), layout="constrained")
+    first, *others = figure.subplots(1, 1 + len(groupings), squeeze=False)[0]
+    bins, error = scores["calibration"]["bins"], scores["calibration"]["error"]
+    points = ([100 * each[key] for each in bins] for key in ("confidence", "accuracy"))
+    first.plot([0, 100], [0, 100], ":", color="grey")
+    first.scatter(*points, [8 + 300 * each["rows"] / scores["rows"] for each in bins])
+    first.set(title=f"calibration error {error:.3f}", xlabel="confidence %", ylabel="accuracy %")
+    for axes, (title, groups) in zip(others, groupings.items(), strict=True):
+        bars = axes.barh(list(groups), [100 * group["accuracy"] for group in groups.values()])
+        axes.bar_label(bars, fmt="%.0f", label_type="center", color="white", fontsize=8)
+        axes.axvline(100 * scores["accuracy"], color="black", linestyle=":")
+        axes.set(title=f"by {title}", xlabel="accuracy %", xlim=(0, 100))
+        axes.invert_yaxis()
+    return figure
+
+
 def probability_histograms(groups: Mapping[str, Mapping[str, Any]], quantity: str) -> Figure:
     """Plots how the predicted probability is spread in each group of pairs."""
     figure = Figure(figsize=(9, 2.8), layout="constrained")

@@ -1,7 +1,7 @@
 """A run's `report.html`: one page that needs no other file."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
@@ -11,25 +11,35 @@ from keras_entail.evaluation import plots, tables
 from keras_entail.runs.folder import PROBABILITY_MODEL
 
 
-def render_report(job: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
+def render_report(
+    job: Mapping[str, Any], metrics: Mapping[str, Any], mistakes: Mapping[str, Sequence[Any]]
+) -> str:
+    """`mistakes` has, for each split of a classifier, what `explained` returned."""
     splits = tables.scored_splits(metrics)
-    details = {}
     if job["model"] == "parser":
         summaries = [tables.bracket_table(splits)]
     elif job["kind"] == PROBABILITY_MODEL:
         summaries = tables.probability_tables(splits)
     else:
         summaries = [tables.summary_table(splits)]
-        details = {name: tables.detail_tables(scores) for name, scores in splits.items()}
-    figures = _figures(job["model"], metrics)
+    details = {
+        name: {
+            "scores": splits[name],
+            "figure": plots.classifier_scores(splits[name]),
+            "tables": [tables.class_table(splits[name]), *tables.breakdown_tables(splits[name])],
+            "mistakes": wrong,
+        }
+        for name, wrong in mistakes.items()
+    }
     settings = {"seed": job["seed"], **job["settings"], **job["training"]}
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("keras_entail.evaluation", "."), autoescape=True
     )
+    environment.filters["svg"] = lambda figure: base64.b64encode(plots.as_svg(figure)).decode()
     return environment.get_template("report.html").render(
         title=f"{job['model']} on {metrics['corpus']}",
         summaries=summaries,
-        figures={name: base64.b64encode(plots.as_svg(f)).decode() for name, f in figures.items()},
+        figures=_figures(job["model"], metrics),
         details=details,
         settings=tables.Table(["setting", "value"], list(settings.items())),
     )

@@ -1,5 +1,6 @@
 """Accuracy, F1 and the confusion matrix of a classifier."""
 
+import dataclasses
 import logging
 import os
 from collections.abc import Callable, Sequence
@@ -8,16 +9,22 @@ from typing import Any
 import numpy as np
 
 from keras_entail.data.corpus import Breakdown
-from keras_entail.data.labels import check_labels, with_gold_labels
+from keras_entail.data.labels import (
+    ENTAILMENT_LABELS,
+    TWO_WAY_LABELS,
+    check_labels,
+    two_way_names,
+    with_gold_labels,
+)
 from keras_entail.data.pairs import Pair, places
 from keras_entail.data.phrase_pairs import PhrasePairs, read_gold
 from keras_entail.data.reader import PairSource, as_pairs
 from keras_entail.errors import InputError
 from keras_entail.evaluation.calibration import calibration
-from keras_entail.evaluation.kinds import by_kind
+from keras_entail.evaluation.kinds import by_kind_and_length
 from keras_entail.evaluation.probabilities import score_labels, score_phrases
 from keras_entail.files import TextFile
-from keras_entail.predictor import Predictor
+from keras_entail.predictor import Prediction, Predictor
 
 _LOG = logging.getLogger(__name__)
 
@@ -35,6 +42,7 @@ def evaluate(
     """Scores a model on labelled pairs.
 
     Rows without a gold label are left out. Rows that the model cannot read count as wrong.
+    On two-way rows, a three-way model answers "entailed" if that is its likeliest class.
     A probability model is scored on a file of gold probabilities, or else by its median
     P(hypothesis | premise) for each label.
 
@@ -44,7 +52,7 @@ def evaluate(
         columns: As for `read_pairs`.
         labels: What the labels 0, 1, 2 ... mean, if the rows' labels are numbers.
         breakdown: Given the rows, returns `{grouping: {group: row numbers}}` to score apart.
-            By default, English pairs are grouped by kind.
+            By default, English pairs are grouped by kind and by length.
 
     Returns:
         What `keras-entail evaluate --json` prints.
@@ -55,11 +63,22 @@ def evaluate(
         if isinstance(given, PhrasePairs):
             return score_phrases(model, given)
         return score_labels(model, given, labels)
-    rows = as_pairs(pairs, "pairs", columns=columns)
-    gold = with_gold_labels(rows, model.labels, check_labels(labels) if labels else None)
+    return examine(model, as_pairs(pairs, "pairs", columns=columns), labels, breakdown)[0]
+
+
+def examine(
+    model: Predictor[Any],
+    rows: Sequence[Pair],
+    numbered: Sequence[str] | None = None,
+    breakdown: Callable[[Sequence[Pair]], Breakdown] | None = None,
+) -> tuple[dict[str, Any], list[tuple[Pair, Prediction]]]:
+    """Returns a classifier's scores, and its mistakes from the most confident on."""
+    gold, labels = _gold(rows, model.labels, check_labels(numbered) if numbered else None)
     if not gold:
-        raise InputError(f"{rows[0].source if rows else pairs}: no row has a gold label")
+        raise InputError(f"{rows[0].source if rows else 'pairs'}: no row has a gold label")
     predictions = model.predict(*model.preprocessor.texts(gold))
+    if labels != model.labels:
+        predictions = [_two_way(answer) if answer.valid else answer for answer in predictions]
     invalid = [pair for pair, answer in zip(gold, predictions, strict=True) if not answer.valid]
     if invalid:
         _LOG.warning(
@@ -68,19 +87,18 @@ def evaluate(
     predicted = [answer.label for answer in predictions]
 
     def group_score(rows: Sequence[int]) -> dict[str, Any]:
-        scores = score([gold[row] for row in rows], [predicted[row] for row in rows], model.labels)
+        scores = score([gold[row] for row in rows], [predicted[row] for row in rows], labels)
         return {key: scores[key] for key in ("rows", "accuracy", "macro_f1", "majority_baseline")}
 
     if breakdown is None and not model.preprocessor.symbolic:
-        breakdown = by_kind
+        breakdown = by_kind_and_length
     groupings = breakdown(gold) if breakdown else {}
-    judged = [(a, pair) for a, pair in zip(predictions, gold, strict=True) if a.valid]
-    return {
-        **score(gold, predicted, model.labels),
-        "calibration": calibration(
-            np.array([answer.probabilities[answer.label] for answer, _ in judged]),
-            np.array([answer.label == pair.label for answer, pair in judged]),
-        ),
+    judged = [(pair, a) for pair, a in zip(gold, predictions, strict=True) if a.valid]
+    confidences = np.array([answer.probabilities[answer.label] for _, answer in judged])
+    right = np.array([answer.label == pair.label for pair, answer in judged], bool)
+    scores = {
+        **score(gold, predicted, labels),
+        "calibration": calibration(confidences, right),
         "breakdown": {
             grouping: {name: group_score(rows) for name, rows in groups.items() if rows}
             for grouping, groups in groupings.items()
@@ -88,6 +106,27 @@ def evaluate(
         "no_gold_label": len(rows) - len(gold),
         "invalid_lines": [pair.line for pair in invalid],
     }
+    return scores, [judged[row] for row in np.argsort(-confidences, stable=True) if not right[row]]
+
+
+def _gold(
+    rows: Sequence[Pair], classes: tuple[str, ...], numbered: Sequence[str] | None
+) -> tuple[list[Pair], tuple[str, ...]]:
+    """Returns the labelled rows, and the classes that they are scored in."""
+    names = numbered or {pair.label for pair in rows if pair.label is not None}
+    meanings = two_way_names(names)
+    if not meanings or sorted(map(str.casefold, classes)) != sorted(ENTAILMENT_LABELS):
+        return with_gold_labels(rows, classes, numbered), classes
+    _LOG.info("The labels are two-way: neutral and contradiction count as %s", TWO_WAY_LABELS[1])
+    gold = with_gold_labels(rows, list(meanings), numbered)
+    return [dataclasses.replace(p, label=meanings[str(p.label)]) for p in gold], TWO_WAY_LABELS
+
+
+def _two_way(answer: Prediction) -> Prediction:
+    yes, no = TWO_WAY_LABELS
+    entailed = next(p for label, p in answer.probabilities.items() if label.casefold() == yes)
+    label = yes if answer.label.casefold() == yes else no
+    return Prediction(label, {yes: entailed, no: 1 - entailed}, True)
 
 
 def score(gold: Sequence[Pair], predicted: Sequence[str], labels: Sequence[str]) -> dict[str, Any]:

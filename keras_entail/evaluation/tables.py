@@ -46,16 +46,19 @@ def breakdown_tables(scores: Mapping[str, Any]) -> list[Table]:
     return [summary_table(groups, title) for title, groups in scores["breakdown"].items() if groups]
 
 
-def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
-    """Returns the scores of each class, the confusion matrix, and the scores of each group."""
-    keys = ("precision", "recall", "f1")
-    per_class = [
-        [label, row["support"], *(percent(row[key]) for key in keys)]
+def class_table(scores: Mapping[str, Any]) -> Table:
+    rows = [
+        [label, row["support"], *(percent(row[key]) for key in ("precision", "recall", "f1"))]
         for label, row in scores["per_class"].items()
     ]
+    return Table(["class", "rows", "precision %", "recall %", "F1 %"], rows)
+
+
+def detail_tables(scores: Mapping[str, Any]) -> list[Table]:
+    """Returns the scores of each class, the confusion matrix, and the scores of each group."""
     confusion = zip(scores["labels"], scores["confusion_matrix"], strict=True)
     return [
-        Table(["class", "rows", "precision %", "recall %", "F1 %"], per_class),
+        class_table(scores),
         Table(["gold \\ predicted", *scores["labels"]], [[name, *row] for name, row in confusion]),
         *breakdown_tables(scores),
     ]

@@ -32,10 +32,15 @@ class CrossAttention(keras.layers.Layer):
             initializer=keras.initializers.Constant(3.0),
         )
 
-    def call(self, words: Any, present: Any, similarity: Any) -> tuple[Any, Any]:
+    def scores(self, words: Any, similarity: Any) -> Any:
+        """Returns the table of scores, `[batch, m, n]`."""
         first, second = words
         scores = ops.matmul(first, ops.transpose(second, (0, 2, 1))) * first.shape[-1] ** -0.5
-        scores += ops.sum(similarity * self.similarity_weights, axis=-1)  # [batch, m, n]
+        return scores + ops.sum(similarity * self.similarity_weights, axis=-1)
+
+    def call(self, words: Any, present: Any, similarity: Any) -> tuple[Any, Any]:
+        first, second = words
+        scores = self.scores(words, similarity)
         return (
             _attend(scores, second, present[1]),
             _attend(ops.transpose(scores, (0, 2, 1)), first, present[0]),

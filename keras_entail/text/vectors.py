@@ -13,6 +13,7 @@ from tqdm import tqdm
 from keras_entail.downloads import Download
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
+from keras_entail.text.vector_tables import is_number, spaced_lines
 
 DEFAULT_VECTORS = "glove.840B.300d"
 DOWNLOADS = {
@@ -79,7 +80,7 @@ def _entries(file: TextFile) -> Iterator[tuple[int, str, str]]:
     """Yields each entry's line, word and unparsed numbers, having checked how many there are."""
     width = seen = 0
     declared = None
-    for number, line in file.lines():
+    for number, line in spaced_lines(file):
         line = line.replace("\t", " ").strip(" ")
         if not line:
             continue
@@ -111,17 +112,9 @@ def _split_irregular(line: str) -> tuple[str, str, int]:
     """Splits a line whose word may have spaces in it, as a few of GloVe 840B's do."""
     fields = [field for field in line.split(" ") if field]
     start = len(fields)
-    while start > 1 and _is_number(fields[start - 1]):
+    while start > 1 and is_number(fields[start - 1]):
         start -= 1
     return " ".join(fields[:start]), " ".join(fields[start:]), len(fields) - start
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _numbers(values: str, where: str) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+_DEEPEST = 1024
 _SYMBOL = re.compile(r"[()]|[^()\s]+")
 _LABELLED = re.compile(r"(\(\s*)?\([^()\s]+\s")
 _UNSPACED = re.compile(r"[^ \t\n\r\v\f]+")  # TensorFlow splits at these alone
@@ -30,6 +31,8 @@ def from_treebank(text: str) -> str:
     previous = ""
     for symbol in _SYMBOL.findall(text):
         if symbol == "(":
+            if len(labels) == _DEEPEST:
+                raise ValueError(f"its brackets are nested over {_DEEPEST} deep")
             labels.append("")
             children.append([])
         elif not labels:

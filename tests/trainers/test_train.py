@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 import keras_entail
 import trainers
@@ -100,6 +101,28 @@ def test_an_interrupted_overwrite_keeps_the_old_run(trained, small_corpus, tmp_p
         trainers.train(small_corpus, out=out, model="bag", overwrite=True)
     assert (out / "model.keras").read_bytes() == before
     assert (out / "config.json").exists()
+
+
+@pytest.mark.parametrize(
+    "victim", ["checkpoint/.partial-state.npz", "checkpoint/.partial-report.html", "logs"]
+)
+def test_a_full_disk_loses_no_epoch(victim, write, tmp_path, monkeypatch, capsys):
+    def fill(self, epoch, logs):
+        if victim == "logs":
+            raise tf.errors.ResourceExhaustedError(None, None, "events; No space left on device")
+        if not epoch:
+            (out / victim).symlink_to("/dev/full")
+
+    out = tmp_path / "run"
+    flags = f"--train {write('good.csv', GOOD)} --vectors none --model bag --epochs 2 --out {out}"
+    with monkeypatch.context() as patch:
+        patch.setattr("trainers.progress.Progress.on_epoch_end", fill)
+        assert nli.COMMAND.main(flags.split()) == 2
+    assert f"No space left on device: '{out}" in capsys.readouterr().err
+    with pytest.raises(InputError, match="has not finished"):
+        keras_entail.load(out)
+    assert nli.COMMAND.main(flags.split()) == 0
+    assert "Resuming after epoch" in capsys.readouterr().err
 
 
 GOOD = "premise,hypothesis,label\na,b,entailment\nc,d,neutral\ne,f,neutral\n"

@@ -120,7 +120,7 @@ def test_columns_can_be_named_or_numbered(write, text, columns):
         ('{"premise": "a", "hypothesis": "b", "label": "c"}\n{"premise": "a"}', "bad:2: no column"),
         ('{"premise": ["a"], "hypothesis": "b", "label": "c"}', "bad:1: 'premise' must be text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "bad.*: cannot be read"),
-        (b"PAR1\0\0\0\x01", "bad:1: is a binary file"),
+        (b"\x7fELF\0\0\0\x01", "bad:1: is a binary file"),
         (zipped(a="", b=""), "bad: the archive holds 2 files"),
     ],
 )

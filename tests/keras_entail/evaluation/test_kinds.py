@@ -1,5 +1,5 @@
 from keras_entail import Pair
-from keras_entail.evaluation.kinds import by_kind
+from keras_entail.evaluation.kinds import by_kind_and_length
 
 CASES = {
     ("A man cuts an onion", "An onion is being cut by a man"): {
@@ -16,6 +16,6 @@ CASES = {
 
 
 def test_each_rule():
-    kinds = by_kind([Pair(*sentences) for sentences in CASES])["kind"]
+    kinds = by_kind_and_length([Pair(*sentences) for sentences in CASES])["kind"]
     found = [{kind for kind, rows in kinds.items() if row in rows} for row in range(len(CASES))]
     assert found == list(CASES.values())

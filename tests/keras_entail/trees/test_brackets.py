@@ -1,3 +1,4 @@
+import contextlib
 import itertools
 import json
 
@@ -29,6 +30,27 @@ def test_every_short_string_of_brackets_and_words():
     found = is_tree(texts).numpy().tolist()
     assert found == [is_binary(text) for text in texts]
     assert sum(found) == 1 + 1 + 2 + 5  # the trees of one to four words
+
+
+symbols = st.sampled_from(["( ", " )", "(", ")", "(S ", "-NONE-", " a ", "\t", "\u00a0"]) | st.text(
+    max_size=2
+)
+
+
+@given(
+    st.lists(symbols, max_size=12).map("".join)
+    | st.builds(
+        lambda tree, more: text_of(tree, iter(more * 99)), trees, st.lists(symbols, min_size=1)
+    )
+)
+def test_any_text_is_a_tree_in_both_parsers_or_in_neither(text):
+    assert is_tree([text]).numpy().tolist() == [is_binary(text)]
+    if is_binary(text):
+        tokens, transitions = from_brackets([text])
+        assert len(transitions.values) == 2 * len(tokens.values) - 1
+    with contextlib.suppress(ValueError):
+        text = from_treebank(text)
+        assert is_binary(text)
 
 
 @pytest.mark.parametrize("text", ["", "a b", "( a )", "( ( a b c ) )", "(a b)", "( a b ) )"])

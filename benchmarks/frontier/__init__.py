@@ -1,0 +1,1 @@
+"""Accuracy against speed, for exports and for a cross-encoder in PyTorch."""

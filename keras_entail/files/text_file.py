@@ -1,0 +1,218 @@
+"""Finds a file, unpacks and decodes it, and tells its format by its content."""
+
+import codecs
+import contextlib
+import dataclasses
+import gzip
+import io
+import os
+import re
+import struct
+import sys
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from keras_entail.errors import InputError
+from keras_entail.files import limits
+from keras_entail.files.json_array import array_lines, starts_array
+from keras_entail.files.limits import MAX_EMPTY_LINES, MAX_LINE_CHARACTERS, RefusalError
+from keras_entail.files.sheets import Line, parquet_lines, workbook_lines
+
+PathLike = str | os.PathLike[str]
+
+_ZIP_MAGIC = b"PK\x03\x04"
+_OTHER_DOCUMENT = "is a kind of document that cannot be read; save it as .xlsx or CSV, unprotected"
+_GZIP_MAGIC = b"\x1f\x8b"
+_PARQUET_MAGIC = b"PAR1"
+_OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+_READ_ERRORS = (
+    OSError,
+    RuntimeError,
+    struct.error,
+    EOFError,
+    zlib.error,
+    zipfile.BadZipFile,
+    UnicodeError,
+)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("keras_entail.windows_1252", _as_windows_1252)
+
+
+@dataclasses.dataclass(frozen=True)
+class TextFile:
+    """A file, standard input (the path `-`), a member of a zip archive, or a workbook's sheet."""
+
+    path: Path
+    member: str | None = None
+    sheet: str | None = None
+
+    @classmethod
+    def at(cls, place: "PathLike | TextFile") -> "TextFile":
+        """Returns the file at `place`; an archive stands for the only file in it.
+
+        `FILE.xlsx#SHEET` names one sheet of a workbook.
+        """
+        if isinstance(place, TextFile):
+            return place
+        path = Path(place)
+        named = re.fullmatch(r"(.+\.xls[xm])#(.+)", os.fspath(place), re.IGNORECASE)
+        if named and not path.exists():
+            return cls(Path(named[1]), sheet=named[2])
+        if not is_archive(path):
+            return cls(path)
+        members = archive_members(path)
+        if any(file.member in ("[Content_Types].xml", "mimetype") for file in members):
+            raise InputError(f"{path}: {_OTHER_DOCUMENT}")
+        if len(members) != 1:
+            raise InputError(
+                f"{path}: the archive holds {len(members)} files where one was expected; "
+                "unpack the one you mean, or give a corpus's archive to --data"
+            )
+        return members[0]
+
+    @property
+    def name(self) -> str:
+        """The file's name without its folders."""
+        return PurePosixPath(self.member).name if self.member else self.path.name
+
+    def __str__(self) -> str:
+        if str(self.path) == "-":
+            return "standard input"
+        if self.sheet:
+            return f"{self.path}#{self.sheet}"
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    def lines(self, longest: int = MAX_LINE_CHARACTERS) -> Iterator[Line]:
+        """Streams the lines, numbered from 1 and without their ends.
+
+        A row of a workbook or of Parquet, and an item of a JSON array, each count as a line.
+        """
+        number = filled = 0
+        try:
+            with contextlib.ExitStack() as stack:
+                for number, line in self._lines(stack, longest):
+                    if len(line) > longest:
+                        raise RefusalError(f"the line has over {longest:,} characters", number)
+                    if line and not line.isspace():
+                        filled = number
+                    elif number - filled > MAX_EMPTY_LINES:
+                        raise RefusalError(f"over {MAX_EMPTY_LINES:,} lines are empty", filled + 1)
+                    yield number, line
+        except RefusalError as error:
+            raise InputError(f"{self}{f':{error.line}' if error.line else ''}: {error}") from error
+        except _READ_ERRORS as error:
+            where = f"{self}:{number + 1}" if number else str(self)
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"{where}: cannot be read: {cause}") from error
+
+    def _lines(self, stack: contextlib.ExitStack, longest: int) -> Iterator[Line]:
+        stream = self._open(stack)
+        start = _peek(stream)
+        if start == _OLD_EXCEL_MAGIC:
+            raise RefusalError(_OTHER_DOCUMENT)
+        if start == _ZIP_MAGIC:
+            return workbook_lines(_seekable(stream, stack), self.sheet)
+        if start == _PARQUET_MAGIC:
+            return parquet_lines(_seekable(stream, stack))
+        text = _decoded(stream)
+        stack.callback(text.detach)  # leaves standard input open
+        return _text_lines(text, longest)
+
+    def _open(self, stack: contextlib.ExitStack) -> Any:
+        stream: Any
+        if str(self.path) == "-":
+            stream = sys.stdin.buffer
+        elif self.member:
+            archive = stack.enter_context(zipfile.ZipFile(self.path))
+            entry = archive.getinfo(self.member)
+            limits.check_unpacked(entry.file_size, entry.compress_size)
+            stream = stack.enter_context(archive.open(entry))
+        else:
+            stream = stack.enter_context(self.path.open("rb"))
+        if not _peek(stream).startswith(_GZIP_MAGIC):
+            return stream
+        if stream.seekable():  # so that a bomb is refused before its first rows fill the memory
+            start, (unpacked, suspicious) = stream.tell(), _gunzipped(stream)
+            for _ in limits.blocks(unpacked):
+                if not suspicious():
+                    break
+            stream.seek(start)
+        return _gunzipped(stream)[0]
+
+
+def _gunzipped(stream: Any) -> tuple[IO[bytes], Callable[[], bool]]:
+    """Returns the unpacked stream, and what tells whether it has been growing like a bomb."""
+    packed = limits.Counted(stream)
+    unpacked = limits.Counted(
+        gzip.GzipFile(fileobj=packed), lambda count: limits.check_unpacked(count, packed.count)
+    )
+    return io.BufferedReader(unpacked), lambda: limits.is_suspicious(unpacked.count, packed.count)
+
+
+def _seekable(stream: Any, stack: contextlib.ExitStack) -> Any:
+    if isinstance(stream, io.BufferedReader) and stream.seekable():
+        return stream
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    copy.writelines(limits.blocks(stream))
+    return copy
+
+
+def _text_lines(text: IO[str], longest: int) -> Iterator[Line]:
+    begun = False
+    for number, line in enumerate(iter(lambda: text.readline(longest + 1), ""), 1):
+        if not begun and line.strip():
+            begun = True
+            if "\0" in line:
+                raise RefusalError("is a binary file, not text", number)
+            if starts_array(line):
+                yield from array_lines((number, line), text)
+                return
+        yield number, line.removesuffix("\n")
+
+
+def _peek(stream: Any) -> bytes:
+    return bytes(stream.peek(4)[:4])
+
+
+def _decoded(stream: Any) -> io.TextIOWrapper:
+    start = _peek(stream)
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return io.TextIOWrapper(stream, "utf-16")
+    for encoding, zeros, letters in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
+        if start[zeros::2] == b"\0\0" and all(start[letters::2]):
+            return io.TextIOWrapper(stream, encoding)
+    return io.TextIOWrapper(stream, "utf-8-sig", errors="keras_entail.windows_1252")
+
+
+def is_archive(path: Path) -> bool:
+    """Whether `path` is a zip archive, whatever its name, and not a workbook."""
+    try:
+        if not path.is_file():  # opening a pipe to look would use up its start
+            return False
+        with path.open("rb") as file:
+            if file.read(4) != _ZIP_MAGIC:
+                return False
+    except OSError:
+        return False  # reading it will say why
+    return all(file.member != "xl/workbook.xml" for file in archive_members(path))
+
+
+def archive_members(path: Path) -> list[TextFile]:
+    """Lists an archive's files, without those that macOS adds."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
+    except (*_READ_ERRORS, ValueError) as error:
+        raise InputError(f"{path}: is a damaged zip archive: {error}") from error
+    files = [TextFile(path, name) for name in names if not name.startswith("__MACOSX/")]
+    return [file for file in files if not file.name.startswith(".")]

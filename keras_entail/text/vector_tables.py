@@ -1,0 +1,111 @@
+"""Word vectors that were saved as a table or as JSON, respelled as the lines of a GloVe file."""
+
+import functools
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from keras_entail.files import Cells, Line, TextFile
+from keras_entail.files.cells import split_cells
+
+Splitter = Callable[[str], Sequence[str]]
+
+_LINES_LOOKED_AT = 8
+_WORD_COLUMNS = ("word", "token", "term")
+_OTHER_COLUMNS = ("", "id", "index", "rank", "count", "frequency")
+_SPLITTERS: list[Splitter] = [functools.partial(split_cells, separator=s) for s in "\t;,"]
+
+
+def is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def spaced_lines(file: TextFile) -> Iterator[Line]:
+    """Yields each word and its numbers with spaces between, and drops a title or header."""
+    lines = (line for line in file.lines() if line[1].strip(" \t"))
+    top = list(itertools.islice(lines, _LINES_LOOKED_AT))
+    texts = [text for _, text in top]
+    if texts and (record := _record(texts[0])):
+        start, respell = (
+            0,
+            _by_names([*record], texts, lambda t: Cells(map(_record(t).get, record)).cells),
+        )
+    else:
+        start, respell = _by_header(texts) or _by_position(texts)
+    return ((n, text) for n, line in itertools.chain(top[start:], lines) if (text := respell(line)))
+
+
+def _record(line: str) -> dict[str, object]:
+    try:
+        return dict(json.loads(line).items())
+    except (ValueError, AttributeError, RecursionError):
+        return {}
+
+
+def _numbers(cell: str) -> str:
+    """A cell holds one number, perhaps with a decimal comma, or a list in brackets."""
+    return (
+        " ".join(re.findall(r"[^\s\[\],]+", cell))
+        if "[" in cell
+        else cell.strip().replace(",", ".")
+    )
+
+
+def _is_numeric(cell: str) -> bool:
+    numbers = _numbers(cell)
+    return bool(numbers) and all(map(is_number, numbers.split() if "[" in cell else [numbers]))
+
+
+def _by_header(texts: Sequence[str]) -> tuple[int, Callable[[str], str]] | None:
+    for (row, text), split in itertools.product(enumerate(texts), _SPLITTERS):
+        names = [name.strip().lower() for name in split(text)]
+        numeric = [name for name in names if _is_numeric(name)]
+        counted = any(numeric == [str(n + first) for n in range(len(numeric))] for first in (0, 1))
+        # pandas leaves the column of the words without a name.
+        if (
+            counted
+            and len(names) > 1
+            and ({*names} & {*_WORD_COLUMNS} or (numeric and not names[0]))
+        ):
+            return row + 1, _by_names(names, texts[row + 1 :], split)
+    return None
+
+
+def _by_names(names: Sequence[str], texts: Sequence[str], split: Splitter) -> Callable[[str], str]:
+    """Takes the column of the words, and all columns of numbers but a row's own number or count."""
+    names = [name.strip().lower() for name in names]
+    word = next((n for n, name in enumerate(names) if name in _WORD_COLUMNS), 0)
+    numeric = {n for text in texts for n, cell in enumerate(split(text)) if _is_numeric(cell)}
+    columns = [
+        n for n, name in enumerate(names) if n in numeric - {word} and name not in _OTHER_COLUMNS
+    ]
+
+    def respell(line: str) -> str:
+        cells = [*split(line), *[""] * len(names)]
+        return " ".join([cells[word], *(_numbers(cells[n]) for n in columns)]).strip()
+
+    return respell
+
+
+def _by_position(texts: Sequence[str]) -> tuple[int, Callable[[str], str]]:
+    """The word comes first. A separator in it, as in GloVe's "1,000", does not make a table."""
+
+    def is_row(cells: Sequence[str]) -> bool:
+        return len(cells) > 1 and all(map(_is_numeric, cells[1:]))
+
+    def joined(split: Splitter, line: str) -> str:
+        word, *cells = split(line) or [""]
+        return " ".join([word, *map(_numbers, cells)]).strip()
+
+    respell: Callable[[str], str] = str
+    for split in _SPLITTERS:
+        if texts and is_row(split(texts[-1])):
+            respell = functools.partial(joined, split)
+            break
+    rows = (n for n, text in enumerate(texts) if any(map(is_number, respell(text).split()[1:])))
+    return next(rows, 0), respell
