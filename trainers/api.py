@@ -90,6 +90,7 @@ def train(
         teacher,
         unlabelled,
         labels,
+        columns,
         train_weights,
         seed,
         strategy,
@@ -103,7 +104,7 @@ def train(
 def classifier_trainer(given: Corpus, chosen: Recipe, options: Options) -> "ClassifierTrainer":
     corpus, counts = splits.checked(given, options.labels), splits.count_unlabelled(given)
     if options.teacher is not None:
-        corpus = splits.with_unlabelled(corpus, given, options.unlabelled)
+        corpus = splits.with_unlabelled(corpus, given, options.unlabelled, options.columns)
         counts["train"] = splits.count_unlabelled(corpus)["train"]
     splits.check_weights(options.train_weights, corpus)
     for flag, value in {"--cpr": options.cpr, "--parser": options.parser}.items():

@@ -83,6 +83,7 @@ class Options:
     teacher: PathLike | None = None
     unlabelled: Any = None
     labels: Sequence[str] | None = None
+    columns: Sequence[str] | None = None
     train_weights: Sequence[float] | None = None
     seed: int = 0
     strategy: Any = None

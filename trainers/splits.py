@@ -1,5 +1,6 @@
 """From what the user gave to checked splits. Nothing here imports TensorFlow."""
 
+import contextlib
 import dataclasses
 import logging
 import math
@@ -9,6 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from keras_entail.data.columns import PARTS, Columns
 from keras_entail.data.corpus import Corpus
 from keras_entail.data.labels import check_labels, infer_labels, with_gold_labels
 from keras_entail.data.pairs import Pair, checksum
@@ -81,7 +83,9 @@ def checked(corpus: Corpus, labels: Sequence[str] | None) -> Corpus:
     return dataclasses.replace(corpus, train=train, dev=dev, test=test, labels=classes)
 
 
-def with_unlabelled(corpus: Corpus, given: Corpus, more: Any) -> Corpus:
+def with_unlabelled(
+    corpus: Corpus, given: Corpus, more: Any, columns: Sequence[str] | None
+) -> Corpus:
     """Adds rows for a teacher: those of `given` without a gold label, and `more` as further files.
 
     Pairs of dev and test are left out of them.
@@ -96,7 +100,7 @@ def with_unlabelled(corpus: Corpus, given: Corpus, more: Any) -> Corpus:
         for part, whole in zip(corpus.train, given.train, strict=True)
     ]
     for source in () if more is None else _sources(more):
-        pairs = as_pairs(source, "unlabelled", labelled=False)
+        pairs = _read_unlabelled(source, columns)
         train.append(kept(pairs))
         name = pairs[0].source if pairs else "unlabelled"
         if not train[-1]:
@@ -108,6 +112,15 @@ def with_unlabelled(corpus: Corpus, given: Corpus, more: Any) -> Corpus:
             f"{len(pairs):,}",
         )
     return dataclasses.replace(corpus, train=train)
+
+
+def _read_unlabelled(source: PairSource, columns: Sequence[str] | None) -> list[Pair]:
+    """Such a file has the usual columns, as those made here do, or else the training files'."""
+    named = [f"{part}={name}" for part, name in Columns.parse(columns).named if part in PARTS[:2]]
+    if named:
+        with contextlib.suppress(InputError):
+            return as_pairs(source, "unlabelled", labelled=False, split="train")
+    return as_pairs(source, "unlabelled", columns=named, labelled=False, split="train")
 
 
 def _sentences(pair: Pair) -> tuple[str, str]:

@@ -72,11 +72,18 @@ def _run(arguments: argparse.Namespace) -> None:
             raise InputError(f"{path}: exists; choose another --out, or --overwrite")
     if arguments.without_images and not arguments.captions:
         raise InputError("--without-images needs --captions, to tell which premises are of those")
-    unwanted = {image_stem(i) for file in arguments.without_images for i in read_images(file)}
     given = [
-        p for f in arguments.train for p in read_pairs(f, columns=arguments.columns, labelled=False)
+        p
+        for f in arguments.train
+        for p in read_pairs(f, columns=arguments.columns, labelled=False, split="train")
     ]
     captions = [row for file in arguments.captions for row in read_captions(file)]
+    unwanted, captioned = set(), {image_stem(image) for image, _ in captions}
+    for file in arguments.without_images:
+        images = set(map(image_stem, read_images(file)))
+        if images.isdisjoint(captioned):
+            raise InputError(f"{file}: names no image of the --captions")
+        unwanted |= images
     pairs, captions = _without(unwanted, given, captions)
     if not pairs:
         raise InputError(f"{arguments.train[0]}: no pair is left to vary")
@@ -100,8 +107,6 @@ def _without(
 ) -> tuple[list[Pair], list[tuple[str, str]]]:
     """Goes by the text: pairs need not name their image, and two images may share a caption."""
     texts = {spelling(caption) for image, caption in captions if image_stem(image) in images}
-    if images and not texts:
-        raise InputError("--without-images names no image of the --captions")
     return (
         [pair for pair in pairs if spelling(pair.premise) not in texts],
         [(image, caption) for image, caption in captions if spelling(caption) not in texts],

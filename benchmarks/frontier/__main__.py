@@ -89,8 +89,8 @@ def plot(points: Mapping[str, Sequence[float]], path: Path) -> None:
 
     figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.subplots()
-    for (name, point), marker in zip(points.items(), "osD^vP*X<>ph" * len(points), strict=False):
-        axes.scatter(*point, s=70, marker=marker, label=name)
+    for (name, (x, y)), marker in zip(points.items(), "osD^vP*X<>ph" * len(points), strict=False):
+        axes.scatter(x, y, s=70, marker=marker, label=name)
     axes.set(xscale="log", xlabel="pairs a second, from raw strings", ylabel="test accuracy %")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.grid(alpha=0.3, which="both")

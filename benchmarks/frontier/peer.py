@@ -13,7 +13,8 @@ def main(name: str) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(name).eval()
     for request in sys.stdin:
-        pairs, labels = json.loads(request), {}
+        pairs = json.loads(request)
+        labels: dict[int, int] = {}
         order = sorted(range(len(pairs)), key=lambda row: len("".join(pairs[row])))  # less padding
         for rows in (order[start : start + _BATCH] for start in range(0, len(order), _BATCH)):
             sides = ([pairs[row][side] for row in rows] for side in (0, 1))

@@ -99,6 +99,8 @@ def read_checkpoint(folder: Path) -> Checkpoint:
         raise InputError(f"{folder / WEIGHTS}: is cut short or damaged: {error}") from error
     with (folder / WEIGHTS).open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if "classifier.dense.weight" in stored:  # RoBERTa's head, beside which a pooler is unused
+        stored = {name: tensor for name, tensor in stored.items() if "pooler." not in name}
     try:
         tokenizer, ids = read_tokenizer(folder)
         weights = _weights({_respelled(k): v.astype(np.float32) for k, v in stored.items()}, config)

@@ -4,19 +4,16 @@ import argparse
 import dataclasses
 import itertools
 import json
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from keras_entail.cli import flags, output
-from keras_entail.data.pairs import Pair, places
+from keras_entail.data.pairs import Pair
 from keras_entail.data.reader import read_pairs, read_records
 from keras_entail.errors import InputError
-from keras_entail.evaluation.scores import UNUSABLE
 from keras_entail.predictor import load
 
-_LOG = logging.getLogger(__name__)
 _ROWS_AT_ONCE = 4096
 _CHARACTERS_AT_ONCE = 2**24
 
@@ -60,22 +57,12 @@ def answer(
 ) -> None:
     """Prints the answers as they come, or writes them to `path` beside their rows."""
 
-    def answered() -> Iterator[output.Answered]:
-        for chunk in chunks:
-            pairs, records = zip(*chunk, strict=True)
-            answers = judge(pairs)
-            if invalid := [p for p, each in zip(pairs, answers, strict=True) if not each.valid]:
-                _LOG.warning(
-                    "%d rows are not valid, as %s: %s", len(invalid), UNUSABLE, places(invalid)
-                )
-            yield from zip(records, answers, strict=True)
-
+    answered = (zip(chunk, judge([pair for pair, _ in chunk]), strict=True) for chunk in chunks)
     if path:
-        output.write_output(path, answered())
+        output.write_output(path, ((row[1], each) for rows in answered for row, each in rows))
         return
-    for chunk in chunks:
-        answers = judge([pair for pair, _ in chunk])
-        print("\n".join(json.dumps(dataclasses.asdict(each)) for each in answers), flush=True)
+    for rows in answered:
+        print("\n".join(json.dumps(dataclasses.asdict(each)) for _, each in rows), flush=True)
 
 
 def _chunks(rows: Iterator[tuple[Pair, dict[str, Any]]]) -> Iterator[Chunk]:
@@ -99,5 +86,5 @@ def _rows(arguments: argparse.Namespace) -> Iterator[tuple[Pair, dict[str, Any]]
         return ((pair, {}) for pair in pairs)
     if arguments.input is None and arguments.hypothesis is not None:
         given = {"premise": arguments.premise, "hypothesis": arguments.hypothesis}
-        return iter([(Pair(**given, source="the arguments", line=1), given)])
+        return iter([(Pair(arguments.premise, arguments.hypothesis), given)])
     raise InputError("give either a premise and a hypothesis, or --input FILE")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keras_entail.data.columns import Columns
+from keras_entail.data.columns import Columns, plain_name
 from keras_entail.data.tables import rows_in, starts_json
 from keras_entail.errors import InputError
 from keras_entail.files import Line, PathLike, TextFile
+from keras_entail.files.cells import likeliest_separator, split_cells, steadiest_separator
 
 # The table reader finds the id where a pair has its premise, and the caption as its hypothesis.
 _NAMES = {
@@ -31,7 +32,7 @@ def read_captions(file: PathLike | TextFile) -> Iterator[tuple[str, str]]:
     top = list(itertools.islice(lines, 30))
     if not top:
         raise InputError(f"{file}: is empty")
-    whole = itertools.chain(top, lines)
+    whole: Iterator[Line] = itertools.chain(top, lines)
     if starts_json(top[0][1]) and not _is_record(top[0][1]):
         yield from _coco(file, "\n".join(text for _, text in whole))
         return
@@ -39,8 +40,16 @@ def read_captions(file: PathLike | TextFile) -> Iterator[tuple[str, str]]:
     named = any(len(columns.find(re.split("[\t,;]", text))) == 2 for _, text in top)
     if not named and not starts_json(top[0][1]):
         columns = Columns.parse(["1", "2"], labelled=False)
-        if not re.search("[\t,;]", top[0][1]):
-            raise InputError(f"{file}:{top[0][0]}: expected an image's id, a tab and a caption")
+        tabbed = any("\t" in text for _, text in top)
+        separator = "\t" if tabbed else steadiest_separator([text for _, text in top[1:] or top])
+        widths = [sum(bool(c.strip()) for c in split_cells(text, separator)) for _, text in top]
+        title = next((n for n, width in enumerate(widths) if width > 1), 0)
+        if max(widths) < 2 or min(widths[title:]) > 2:
+            raise InputError(
+                f"{file}:{top[title][0]}: expected an image's id, a tab and a caption, "
+                "or a header with the columns image and caption"
+            )
+        whole = itertools.islice(whole, title, None)
     for line, cells in rows_in(file, whole, columns):
         if not (image := image_name(cells["premise"] or "")):
             raise InputError(f"{file}:{line}: the caption has no image")
@@ -85,12 +94,18 @@ def _coco(file: TextFile, text: str) -> Iterator[tuple[str, str]]:
 
 
 def read_images(file: PathLike | TextFile) -> set[str]:
-    """Returns the images in a list of one a line, or in a file of pairs with a `captionID`."""
+    """Returns the images in a list of one a line, or in a column such as `image` or `captionID`."""
     file = TextFile.at(file)
     lines: list[Line] = [line for line in file.lines() if line[1].strip()]
     if not lines:
         raise InputError(f"{file}: is empty")
-    if starts_json(lines[0][1]) or "captionid" in lines[0][1].lower():
+    if starts_json(lines[0][1]):
         columns = Columns.parse(["captionID", "sentence1"], labelled=False)
         return {image_name(row["premise"] or "") for _, row in rows_in(file, iter(lines), columns)}
+    for start, (_, text) in enumerate(lines[:30], 1):
+        separator = likeliest_separator(text)
+        names = list(map(plain_name, split_cells(text, separator)))
+        if name := next((n for n in map(plain_name, _NAMES["premise"]) if n in names), None):
+            rows = (split_cells(row, separator)[names.index(name) :] for _, row in lines[start:])
+            return {image_name(cells[0]) for cells in rows if cells}
     return {image_name(text) for _, text in lines}

@@ -11,6 +11,8 @@ from keras_entail.errors import InputError
 _LOG = logging.getLogger(__name__)
 
 ENTAILMENT_LABELS = ("entailment", "neutral", "contradiction")
+# SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
+NO_GOLD_LABEL = ("", "-", "-1", "-1.0")
 TWO_WAY_LABELS = ("entailment", "not_entailment")
 # What two-way corpora call those two, without case or punctuation.
 _TWO_WAY_NAMES = {
@@ -34,6 +36,10 @@ def check_labels(labels: Sequence[str]) -> tuple[str, ...]:
     distinct = {name.casefold() for name in names if name}
     if isinstance(labels, str) or len(distinct) < max(2, len(names)):
         raise InputError(f"--labels needs two or more different names, not {labels!r}")
+    if taken := distinct & {*NO_GOLD_LABEL}:
+        raise InputError(
+            f"--labels cannot have {taken.pop()}, which marks a row without a gold label"
+        )
     return names
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from keras_entail.data.columns import PARTS, Columns
+from keras_entail.data.labels import NO_GOLD_LABEL
 from keras_entail.data.pairs import Pair
 from keras_entail.data.tables import RECORD, Row, read_rows
 from keras_entail.errors import InputError
@@ -17,8 +18,6 @@ from keras_entail.trees import treebank
 
 PairSource = PathLike | TextFile | Iterable[Pair | Sequence[str]]
 
-# SNLI and MultiNLI write "-" where the annotators did not agree; TFDS and Hugging Face write -1.
-_NO_GOLD_LABEL = ("", "-", "-1", "-1.0")
 _SPLITS = {"train": "train", "trial": "dev", "test": "test"}
 _PARSES = "sentence_parses.tsv"
 _TREEBANK_SENTENCE = re.compile(r"(\(\s*)?\([A-Z][A-Z0-9-]*\s*\([A-Z]")
@@ -147,4 +146,4 @@ def _clean(text: str) -> str:
 
 def _gold_label(label: object) -> str | None:
     text = "" if label is None else str(label).strip()
-    return None if text in _NO_GOLD_LABEL else text
+    return None if text in NO_GOLD_LABEL else text

@@ -10,7 +10,7 @@ from typing import Any
 from keras_entail.data.columns import PROBABILITY_ROW, Columns, plain_name
 from keras_entail.errors import InputError
 from keras_entail.files import Cells, Line, TextFile
-from keras_entail.files.cells import Records, likeliest_separator, split_cells
+from keras_entail.files.cells import Records, likeliest_separator, split_cells, steadiest_separator
 from keras_entail.logic.relations import RELATIONS
 
 Row = tuple[int, dict[str, Any]]  # a line, and its text or None for each part
@@ -18,6 +18,7 @@ RECORD = "record"  # with `Columns.whole`, the key of all the row's cells by the
 
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 30
+_WRAPPED = re.compile(r'(^|[\t,;])"[^"]*$')  # a name with a line break in it
 _NUMBER = re.compile(r"(\d++([.,]\d*+)?|\.\d++)(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -77,26 +78,23 @@ def _number(digits: str) -> int | str:
 
 
 def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> Iterator[Row]:
-    lines = _below_a_title(lines, columns)
-    number, text = next(lines)
-    lines = itertools.chain([(number, text)], lines)
-    if not columns.named and _is_logic_row(text, columns):
-        columns = columns.numbering(["2", "3", "1"])
-    elif not columns.named and _is_probability_row(text):
-        columns = columns.numbering(
-            [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)], labelled=False
-        )
+    top = list(itertools.islice(lines, _LINES_ABOVE_HEADER))
+    if not columns.named:
+        top, columns = _as_published(top, columns)
+    number, text = top[0]
     if columns.numbered:
-        separator = likeliest_separator(text)
+        separator = steadiest_separator([line for _, line in top])
         header = [str(n) for n in range(1, len(split_cells(text, separator)) + 1)]
     else:
-        number, separator, header = _find_header(lines, columns)
+        number, text, separator, top = _find_header(top, columns)
+        header = split_cells(text, separator)
     found = columns.require(header, f"{file}:{number}")
     positions = {part: header.index(name) for part, name in found.items()}
 
     # SNLI's and MultiNLI's own files never quote: a quotation mark there is part of a sentence.
-    released = separator == "\t" and {"sentence1_binary_parse", "gold_label"} <= set(header)
-    records = Records(file, lines, separator, len(header), quoting=not released)
+    released = separator == "\t" and {"sentence1_binary_parse", "gold_label"} <= {*text.split("\t")}
+    widths = range(max(positions.values()) + 1, len(header) + 1)
+    records = Records(file, itertools.chain(top, lines), separator, widths, quoting=not released)
     names = [plain_name(name) for name in header]
     for number, cells in records:
         if not any(cell.strip() for cell in cells):
@@ -107,7 +105,7 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
             cells = cells[: len(header)]
         # Some writers leave off a row's empty last cells, which is harmless after a tab. Elsewhere
         # a cell too few or too many is as likely a stray separator, which shifts the others.
-        short = separator == "\t" and max(positions.values()) < len(cells) < len(header)
+        short = separator == "\t" and len(cells) in widths
         if len(cells) != len(header) and not short and not isinstance(text, Cells):
             raise InputError(
                 f"{file}:{number}: the row has {len(cells)} cells where {len(header)} were expected"
@@ -134,41 +132,48 @@ def _record(header: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
     return record
 
 
-def _below_a_title(lines: Iterator[Line], columns: Columns) -> Iterator[Line]:
-    """Drops lines of at most one cell above the first row of a published kind without a header."""
-    top = []
-    for line in itertools.islice(lines, _LINES_ABOVE_HEADER):
-        top.append(line)
-        text = line[1]
-        if sum(bool(cell.strip()) for cell in split_cells(text, likeliest_separator(text))) > 1:
-            if not columns.named and (_is_logic_row(text, columns) or _is_probability_row(text)):
-                top = [line]
-            break
-    return itertools.chain(top, lines)
+def _as_published(top: list[Line], columns: Columns) -> tuple[list[Line], Columns]:
+    """Knows two kinds of file without a header by their first rows, and drops their title."""
+    rows = [(n, split_cells(text, likeliest_separator(text))) for n, (_, text) in enumerate(top)]
+    rows = [(n, [c.strip() for c in cells]) for n, cells in rows if sum(map(bool, cells)) > 1][:2]
+    if rows and all(_is_logic_row(cells, columns) for _, cells in rows):
+        return top[rows[0][0] :], columns.numbering(["2", "3", "1"])
+    if rows and _is_probability_row(rows[0][1]):
+        given = [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)]
+        return top[rows[0][0] :], columns.numbering(given, labelled=False)
+    return top, columns
 
 
-def _is_logic_row(text: str, columns: Columns) -> bool:
-    """The published logic files have no header, and start each row with its relation."""
-    cells = [cell.strip() for cell in split_cells(text, likeliest_separator(text))]
+def _is_logic_row(cells: Sequence[str], columns: Columns) -> bool:
+    """The relation comes first."""
     return len(cells) > 2 and cells[0] in RELATIONS and all(cells[1:3]) and not columns.find(cells)
 
 
-def _is_probability_row(text: str) -> bool:
-    """Nor have Lai and Hockenmaier's: `x, P(x), y, P(y), P(x, y), P(x given y)`."""
-    cells = split_cells(text, likeliest_separator(text))
-    return (
-        len(cells) >= 6 and sum(bool(_NUMBER.fullmatch(cells[i].strip())) for i in (1, 3, 4, 5)) > 2
-    )
+def _is_probability_row(cells: Sequence[str]) -> bool:
+    """Lai and Hockenmaier's: `x, P(x), y, P(y), P(x, y), P(x given y)`."""
+    return len(cells) >= 6 and sum(bool(_NUMBER.fullmatch(cells[i])) for i in (1, 3, 4, 5)) > 2
 
 
-def _find_header(lines: Iterator[Line], columns: Columns) -> tuple[int, str, list[str]]:
-    """Reads up to the line that names both sentences; failing that, returns the likeliest line."""
+def _find_header(top: list[Line], columns: Columns) -> tuple[int, str, str, list[Line]]:
+    """Finds the line that names both sentences; failing that, the likeliest.
+
+    Returns:
+        Its number, its text, its separator, and the lines below it.
+    """
     candidates = []
-    for number, text in itertools.islice(lines, _LINES_ABOVE_HEADER):
+    for start, (number, text) in enumerate(top):
+        end = start + 1
+        while (
+            end < len(top)
+            and not isinstance(text, Cells)
+            and _WRAPPED.search(text)
+            and text.count('"') % 2
+        ):
+            text, end = f"{text}\n{top[end][1]}", end + 1
         for separator in _SEPARATORS:
             cells = split_cells(text, separator)
-            found = columns.find(cells)
+            found, header = columns.find(cells), (number, text, separator, top[end:])
             if {"premise", "hypothesis"} <= found.keys():
-                return number, separator, cells
-            candidates.append(((len(found), -number, len(cells)), (number, separator, cells)))
-    return max(candidates)[1]
+                return header
+            candidates.append(((len(found), -number, len(cells)), header))
+    return max(candidates, key=lambda candidate: candidate[0])[1]

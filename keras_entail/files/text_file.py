@@ -26,6 +26,7 @@ PathLike = str | os.PathLike[str]
 
 _ZIP_MAGIC = b"PK\x03\x04"
 _OTHER_DOCUMENT = "is a kind of document that cannot be read; save it as .xlsx or CSV, unprotected"
+_SAMPLE_BYTES = 2**18
 _GZIP_MAGIC = b"\x1f\x8b"
 _PARQUET_MAGIC = b"PAR1"
 _OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -138,7 +139,7 @@ class TextFile:
             limits.check_unpacked(entry.file_size, entry.compress_size)
             stream = stack.enter_context(archive.open(entry))
         else:
-            stream = stack.enter_context(self.path.open("rb"))
+            stream = stack.enter_context(self.path.open("rb", _SAMPLE_BYTES))
         if not _peek(stream).startswith(_GZIP_MAGIC):
             return stream
         if stream.seekable():  # so that a bomb is refused before its first rows fill the memory
@@ -191,6 +192,12 @@ def _decoded(stream: Any) -> io.TextIOWrapper:
     for encoding, zeros, letters in (("utf-16-le", 1, 0), ("utf-16-be", 0, 1)):
         if start[zeros::2] == b"\0\0" and all(start[letters::2]):
             return io.TextIOWrapper(stream, encoding)
+    # Some runs of Windows-1252 are valid UTF-8, so the start of the file votes.
+    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
+    others = re.sub(r"[\0-\x7f]+", "", decoder.decode(stream.peek(_SAMPLE_BYTES)))
+    invalid = sum("\udc80" <= character <= "\udcff" for character in others)
+    if 2 * invalid > len(others) and not start.startswith(codecs.BOM_UTF8):
+        return io.TextIOWrapper(stream, "cp1252", errors="replace")
     return io.TextIOWrapper(stream, "utf-8-sig", errors="keras_entail.windows_1252")
 
 

@@ -13,7 +13,7 @@ Splitter = Callable[[str], Sequence[str]]
 
 _LINES_LOOKED_AT = 8
 _WORD_COLUMNS = ("word", "token", "term")
-_OTHER_COLUMNS = ("", "id", "index", "rank", "count", "frequency")
+_OTHER_COLUMNS = re.compile(r"|unnamed: \d+|_*(id|index|idx|rank|count|freq|frequency)(_.*)?")
 _SPLITTERS: list[Splitter] = [functools.partial(split_cells, separator=s) for s in "\t;,"]
 
 
@@ -82,12 +82,15 @@ def _by_names(names: Sequence[str], texts: Sequence[str], split: Splitter) -> Ca
     word = next((n for n, name in enumerate(names) if name in _WORD_COLUMNS), 0)
     numeric = {n for text in texts for n, cell in enumerate(split(text)) if _is_numeric(cell)}
     columns = [
-        n for n, name in enumerate(names) if n in numeric - {word} and name not in _OTHER_COLUMNS
+        n
+        for n, name in enumerate(names)
+        if n in numeric - {word} and not _OTHER_COLUMNS.fullmatch(name)
     ]
 
     def respell(line: str) -> str:
         cells = [*split(line), *[""] * len(names)]
-        return " ".join([cells[word], *(_numbers(cells[n]) for n in columns)]).strip()
+        beyond = filter(None, cells[len(names) :])  # kept, so that the row is refused for its width
+        return " ".join([cells[word], *(_numbers(cells[n]) for n in columns), *beyond]).strip()
 
     return respell
 

@@ -5,7 +5,6 @@ import logging
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -40,8 +39,9 @@ class WordVectors:
 
 def locate_vectors(name: PathLike) -> TextFile:
     """Returns the file called `name`, or downloads the published vectors called so."""
-    if Path(name).exists():
-        return TextFile.at(name)
+    file = TextFile.at(name)
+    if file.path.exists() or str(name) == "-":
+        return file
     if str(name) in DOWNLOADS:
         return TextFile.at(DOWNLOADS[str(name)].fetch())
     raise InputError(

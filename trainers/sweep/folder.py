@@ -58,7 +58,7 @@ class SweepFolder:
         with locked(self.path):
             old = read_json(self.record) if self.record.exists() else record
             changes = list(differences(old, record))
-            if changes and self.state.exists() and not overwrite:
+            if changes and (self.state.exists() or self.best.exists()) and not overwrite:
                 raise InputError(
                     f"{self.path}: holds a sweep with other settings ({'; '.join(changes[:6])}); "
                     "repeat its command to resume it, or --overwrite"
@@ -70,6 +70,9 @@ class SweepFolder:
             write_text(self.record, json.dumps(record, indent=2) + "\n")
             self.trials.mkdir(exist_ok=True)
             yield
+
+    def has_weights(self, name: str) -> bool:
+        return any((self.trial(name) / CHECKPOINT).glob("*.npz"))
 
     def drop_weights(self, name: str) -> None:
         shutil.rmtree(self.trial(name) / CHECKPOINT, ignore_errors=True)

@@ -57,7 +57,7 @@ class HyperModel(keras_tuner.HyperModel):
         columns: Sequence[str] | None = None,
         **options: Any,
     ) -> None:
-        recipe, checked = Recipe(NLI, settings or {}, init), Options(**options)
+        recipe, checked = Recipe(NLI, settings or {}, init), Options(columns=columns, **options)
         searched = Space.of(recipe, [model] if isinstance(model, str) else model, space or {})
         checked.check_use(recipe, searched.domains)
         corpus = splits.gather(train, dev, test, columns)

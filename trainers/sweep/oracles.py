@@ -7,7 +7,6 @@ import logging
 import math
 import threading
 import time
-from pathlib import Path
 from typing import Any
 
 import keras_tuner
@@ -15,7 +14,9 @@ from keras_tuner.engine.trial import Trial, TrialStatus
 
 from keras_entail.atomic import write_text
 from keras_entail.errors import InputError
+from keras_entail.models.settings import Range
 from keras_entail.runs.folder import read_json
+from trainers.sweep.folder import SweepFolder
 from trainers.sweep.space import Space
 
 _LOG = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ _LOG = logging.getLogger(__name__)
 CAUSE = "tuner/cause"  # a failed trial's message travels among its values: the protocol drops it
 SIGNATURE = "tuner/sweep"
 _HOPELESS = 10  # trials that fail before any succeeds
+_STARTS = 3  # of one trial by a sweep that dies before that has finished an epoch
 _STOP = {"status": TrialStatus.STOPPED}
 
 
@@ -41,20 +43,23 @@ class Oracle(keras_tuner.Oracle):
     """
 
     def __init__(
-        self, space: Space, budget: Budget, state: Path, signature: str, **arguments: Any
+        self, space: Space, budget: Budget, folder: SweepFolder, signature: str, **arguments: Any
     ) -> None:
         super().__init__(max_consecutive_failed_trials=math.inf, **arguments)
         self.verbose, self._signature = 0, signature
         self._firsts = [space.first_values(model) for model in space.domains]
-        self._budget, self._state_file, self._started = budget, state, time.monotonic()
+        self._budget, self._folder, self._started = budget, folder, time.monotonic()
         self._lock = threading.RLock()
         self._losses: collections.Counter[str] = collections.Counter()
         self.heard: dict[str, float] = {}
         self.exhausted = False
+        self._failure: OSError | None = None
 
     @property
     def is_done(self) -> bool:
         with self._lock:
+            if self._failure:
+                raise self._failure
             return self.exhausted and not (self.ongoing_trials or self._retry_queue)
 
     def get_space(self) -> Any:
@@ -67,6 +72,8 @@ class Oracle(keras_tuner.Oracle):
         with self._lock:
             self.heard[tuner_id] = time.monotonic()
             trial = super().create_trial(tuner_id)
+            if self._failure:
+                raise self._failure
             if trial.status == TrialStatus.STOPPED:
                 self.exhausted = True
                 if self.ongoing_trials:  # one of those may yet lose its worker
@@ -109,11 +116,8 @@ class Oracle(keras_tuner.Oracle):
             if trial is None:
                 return False
             _LOG.warning("Trial %s has lost %s, which %s", trial.trial_id, tuner_id, cause)
-            self._losses[trial.trial_id] += 1
             self._retry_queue.append(trial.trial_id)
-            if self._losses[trial.trial_id] > 1:
-                trial.status, trial.message = TrialStatus.FAILED, f"twice, its worker {cause}"
-                self.end_trial(trial)
+            self._lose(trial, 2, f"twice, its worker {cause}")
             return True
 
     def ranked(self) -> list[Trial]:
@@ -135,21 +139,36 @@ class Oracle(keras_tuner.Oracle):
         with self._lock:
             trials = [trial.get_state() for trial in self.trials.values()]
             state = {"seconds": self._seconds, "oracle": self.get_state(), "trials": trials}
-            write_text(self._state_file, json.dumps(state))
+            try:
+                write_text(self._folder.state, json.dumps(state | {"losses": self._losses}))
+            except OSError as error:  # raised later, since keras-tuner would keep its lock for good
+                self._failure = error
+
+    def _save_trial(self, trial: Trial) -> None:
+        """`save` has them all."""
 
     def reload(self) -> None:
-        if not self._state_file.exists():
+        if not self._folder.state.exists():
             return
-        state = read_json(self._state_file)
+        state = read_json(self._folder.state)
         try:
             self.trials = {t.trial_id: t for t in map(Trial.from_state, state["trials"])}
             self.set_state(state["oracle"])
             self._started = time.monotonic() - state["seconds"]
+            self._losses.update(state["losses"])
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{self._state_file}: is damaged ({error!r})") from error
+            raise InputError(f"{self._folder.state}: is damaged ({error!r})") from error
         self.ongoing_trials.clear()
         self._retry_queue = [name for name in self.trials if name not in self.end_order]
         _LOG.info("Resuming after %d trials", len(self.end_order))
+        for name in [name for name in self._retry_queue if not self._folder.has_weights(name)]:
+            self._lose(self.trials[name], _STARTS, "the sweep died each time that it began this")
+
+    def _lose(self, trial: Trial, most: int, cause: str) -> None:
+        self._losses[trial.trial_id] += 1
+        if self._losses[trial.trial_id] >= most:
+            trial.status, trial.message = TrialStatus.FAILED, cause
+            self.end_trial(trial)
 
 
 class _Random(Oracle, keras_tuner.oracles.RandomSearchOracle):
@@ -157,7 +176,26 @@ class _Random(Oracle, keras_tuner.oracles.RandomSearchOracle):
 
 
 class _Hyperband(Oracle, keras_tuner.oracles.HyperbandOracle):
-    pass
+    """Goes through its brackets until the budget is spent; without one, to the end of the round."""
+
+    def populate_space(self, trial_id: str) -> dict[str, Any]:
+        limited = self._budget.trials or self._budget.minutes
+        self.hyperband_iterations = math.inf if limited else self._current_iteration + 1
+        return super().populate_space(trial_id)
+
+    def check(self, space: Space) -> None:
+        """No trial gets more epochs before the first, short ones have all been run."""
+        short = self._get_size(self._get_num_brackets() - 1, 0)
+        points = sum(
+            math.prod(math.inf if isinstance(d, Range) else len(d) for d in domains.values())
+            for domains in space.domains.values()
+        )
+        if self.max_epochs >= self.factor and points < 2 * short:
+            raise InputError(f"the space has only {points} points; use --algorithm random")
+        if self.max_epochs >= self.factor and (self._budget.trials or math.inf) <= short + len(
+            space.domains
+        ):
+            _LOG.warning("Hyperband begins with %d short trials; give it more --trials", short)
 
 
 class _Unrepeated(keras_tuner.oracles.BayesianOptimizationOracle):
@@ -181,8 +219,9 @@ def make_oracle(algorithm: str, space: Space, budget: Budget, **shared: Any) -> 
         if any("epochs" in domains for domains in space.domains.values()):
             raise InputError("Hyperband chooses each trial's epochs itself; --epochs is the most")
         most = max(space.recipe.spec(model).training.epochs for model in space.domains)
-        rounds = None if budget.trials or budget.minutes else 1
-        return _Hyperband(max_epochs=max(most, 1), hyperband_iterations=rounds, **shared)
+        oracle = _Hyperband(max_epochs=max(most, 1), **shared)
+        oracle.check(space)
+        return oracle
     if algorithm == "bayesian":
         random_trials = max(4, 1 + max(map(len, space.domains.values())))
         return _Bayesian(max_trials=None, num_initial_points=random_trials, **shared)

@@ -38,7 +38,7 @@ class Search:
             arguments.algorithm,
             space,
             Budget(arguments.trials or (DEFAULT_TRIALS if endless else None), arguments.minutes),
-            state=folder.state,
+            folder=folder,
             signature=self._signature,
             objective=keras_tuner.Objective(*trainer.objective),
             seed=arguments.seed + 1,  # it would take 0 for no seed
@@ -59,6 +59,8 @@ class Search:
         with self._folder.open(self._request, overwrite=self._arguments.overwrite):
             self._oracle.reload()
             if with_workers:
+                if self._trainer.options.teacher:  # labels the pairs, so that not every worker does
+                    self._trainer.learner(self._space.recipe.spec(next(iter(self._space.domains))))
                 cluster.lead(self._tuner().search, self._oracle, self._arguments.workers or 0, argv)
             else:
                 self._tuner().search()

@@ -92,6 +92,17 @@ def test_plain_forms_and_marks_in_the_text(family, backbones):
     assert long
 
 
+def test_an_unused_pooler_does_not_replace_the_head(backbones, tmp_path):
+    folder = shutil.copytree(backbones / "roberta", tmp_path / "roberta")
+    stored = load_file(folder / "model.safetensors")
+    pooler = {
+        f"roberta.pooler.dense.{n}": stored[f"classifier.dense.{n}"] + 7 for n in ("weight", "bias")
+    }
+    save_file(stored | pooler, folder / "model.safetensors")
+    found = read_checkpoint(folder).weights["hidden_1"]
+    np.testing.assert_array_equal(found[1], stored["classifier.dense.bias"])
+
+
 def test_a_numbered_head_is_kept_only_if_it_is_named(backbones, recorded, tmp_path, caplog):
     folder = shutil.copytree(backbones / "bert", tmp_path / "numbered")
     config = json.loads((folder / "config.json").read_text())

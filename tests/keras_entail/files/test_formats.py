@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from keras_entail import InputError, Pair
 from keras_entail.data import read_pairs
-from keras_entail.data.captions import read_captions
+from keras_entail.data.captions import read_captions, read_images
 from keras_entail.data.columns import PROBABILITY_ROW
 from keras_entail.data.phrase_pairs import read_phrase_pairs
 from keras_entail.files import TextFile, json_array, limits
@@ -171,3 +171,42 @@ def test_a_damaged_file_is_read_or_refused_with_its_name(reader, write, form, ed
         read(write("damaged", content))
     except InputError as error:
         assert "damaged" in str(error)
+
+
+FOUR = "premise\thypothesis\tlabel\tnote\n"
+SNLI = "gold_label\tsentence1_binary_parse\tsentence1\tsentence2\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "columns", "premises"),
+    [
+        (
+            f"{FOUR}\u00ab\u00a0caf\u00e9\u00a0\u00bb \u00e0\tb\tc".encode("cp1252"),
+            None,
+            ["\u00ab caf\u00e9 \u00bb \u00e0"],
+        ),
+        (SNLI + 'a\t\t"Say ""stop""."\tb\na\t\t"Stop"\tb', None, ['Say "stop".', '"Stop"']),
+        (
+            FOUR + '"Go, he said\tb\tc\n"Go," I said\tb\tc\nend"\tb\tc',
+            None,
+            ['"Go, he said', '"Go," I said', 'end"'],
+        ),
+        ('premise,hypothesis,"notes\n(free)",label\na,b,,c', None, ["a"]),
+        ('A 12" record\npremise,hypothesis,label\n"a",b,c', None, ["a"]),
+        ("#,my pairs,2024\npremise,hypothesis,label\na,b,c", None, ["a"]),
+        ("a, b, c, d;e;f\ng;h;i", ["1", "2", "3"], ["a, b, c, d", "g"]),
+    ],
+)
+def test_tables_that_could_be_misread(content, columns, premises, write):
+    assert [pair.premise for pair in read_pairs(write("t", content), columns=columns)] == premises
+
+
+def test_vectors_captions_and_images_that_could_be_misread(write):
+    assert vectors(write("v", "Unnamed: 0,word,freq,0\n0,the,99,0.5")) == {"the": [0.5]}
+    with pytest.raises(InputError, match=r"v:3: .* has 2 numbers"):
+        vectors(write("v", "word,x\na,1\nb,2,3"))
+    for title in ("Flickr captions", "Flickr captions, 2024"):
+        assert list(read_captions(write("c", f"{title}\na.jpg#0\tA dog\n"))) == [("a.jpg", "A dog")]
+    with pytest.raises(InputError, match="a header with the columns image and caption"):
+        list(read_captions(write("c", "a.jpg\t0\tA dog")))
+    assert read_images(write("i", "Held out\nsplit,Image\ndev,a.jpg#1")) == {"a.jpg"}

@@ -5,18 +5,21 @@ from keras_entail import InputError
 from keras_entail.models.settings import Range
 from trainers.recipe import Recipe
 from trainers.sweep.flags import COMMANDS
+from trainers.sweep.folder import SweepFolder
 from trainers.sweep.oracles import Budget, make_oracle
 from trainers.sweep.space import Space, read_space
 from trainers.tasks import NLI, SICK
 
 
 def oracle_for(algorithm, space, folder, trials=None, minutes=None):
+    (folder / "sweep.json").write_text('{"format_version": 1}')
+    (folder / "trials").mkdir(exist_ok=True)
     objective = keras_tuner.Objective("val_accuracy", "max")
     oracle = make_oracle(
         algorithm,
         space,
         Budget(trials, minutes),
-        state=folder / "state.json",
+        folder=SweepFolder(folder),
         signature="",
         objective=objective,
         seed=1,
@@ -95,6 +98,28 @@ def test_hyperband_gives_the_best_of_its_short_trials_all_epochs(tmp_path):
     assert len(short) == 3
     assert max(short) in full
     assert min(short) not in full
+    extended = oracle_for("hyperband", space, tmp_path, trials=len(specs) + 2)
+    extended.reload()
+    assert len(list(search(extended, len))) == 2
+    with pytest.raises(InputError, match="only 2 points; use --algorithm random"):
+        oracle_for("hyperband", Space.of(Recipe(NLI), ["bag"], {"units": "1,2"}), tmp_path)
+
+
+def test_a_trial_that_kills_the_sweep_is_given_up(tmp_path):
+    handed = []
+    for _ in range(4):
+        oracle = oracle_for("random", Space.of(Recipe(NLI), ["bag"], {}), tmp_path)
+        oracle.reload()
+        handed.append(oracle.create_trial("only").trial_id)
+    assert handed == ["0000"] * 3 + ["0001"]
+    assert "the sweep died" in oracle.trials["0000"].message
+
+
+def test_a_full_disk_ends_the_search(tmp_path):
+    oracle = oracle_for("random", Space.of(Recipe(NLI), ["bag"], {}), tmp_path)
+    (tmp_path / "trials/.partial-state.json").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space left"):
+        oracle.create_trial("only")
 
 
 def test_bayesian_search_closes_in(tmp_path):
