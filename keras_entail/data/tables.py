@@ -136,7 +136,8 @@ def _as_published(top: list[Line], columns: Columns) -> tuple[list[Line], Column
     """Knows two kinds of file without a header by their first rows, and drops their title."""
     rows = [(n, split_cells(text, likeliest_separator(text))) for n, (_, text) in enumerate(top)]
     rows = [(n, [c.strip() for c in cells]) for n, cells in rows if sum(map(bool, cells)) > 1][:2]
-    if rows and all(_is_logic_row(cells, columns) for _, cells in rows):
+    telling = rows if rows and rows[0][1][0] == "#" else rows[:1]  # that also starts many a title
+    if rows and all(_is_logic_row(cells, columns) for _, cells in telling):
         return top[rows[0][0] :], columns.numbering(["2", "3", "1"])
     if rows and _is_probability_row(rows[0][1]):
         given = [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)]

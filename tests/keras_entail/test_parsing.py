@@ -17,7 +17,10 @@ def parse():
 
 
 def test_the_built_in_parser_is_small_and_knows_english(parse):
-    assert sum(file.stat().st_size for file in folder._BUILT_IN_PARSER.iterdir()) <= 5_000_000
+    assert (
+        sum(file.stat().st_size for file in (folder._PRESET_FOLDER / "parser").iterdir())
+        <= 5_000_000
+    )
     assert parse(["A man plays a guitar."]) == ["( ( a man ) ( ( plays ( a guitar ) ) . ) )"]
 
 
@@ -87,5 +90,5 @@ def test_bracket_f1_by_hand():
 
 def test_the_built_in_parser_gives_its_recorded_score(corpora):
     trees = gold_trees(read_pairs(corpora / "snli/snli_1.0_dev.jsonl.gz"))
-    recorded = folder.read_json(folder._BUILT_IN_PARSER / "metrics.json")["dev"]
+    recorded = folder.read_json(folder._PRESET_FOLDER / "parser/metrics.json")["dev"]
     assert bracket_scores(folder.read_parser(), trees) == pytest.approx(recorded, abs=1e-3)

@@ -23,6 +23,8 @@ from trainers import denotation, encoding, graph
 from trainers.cross_fit import CrossFit
 from trainers.probability_data import ProbabilityData
 from trainers.probability_plan import Plan
+from trainers.recipe import Recipe
+from trainers.tasks import DENOTATION
 
 pytestmark = pytest.mark.xdist_group("denotation")
 
@@ -123,9 +125,11 @@ def test_held_out_phrases_reach_neither_training_nor_dev(small_graph, write):
     preprocessor = Preprocessor(words)
     settings = ProbabilitySettings(steps=10, scored_pairs=3000)
 
+    spec = Recipe(DENOTATION, {**vars(settings), "batch_size": 128}).spec()
+
     def lone_words(files):
         data = ProbabilityData("", small_graph, files, None)
-        feed = Plan(data, preprocessor, settings).feed(128, seed=0)
+        feed = Plan(data, preprocessor, settings.scored_pairs).feed(spec, seed=0)
         batches = [inputs for inputs, *_ in (*feed.train(range(1)), *feed.dev)]
         rows = [row[row > 0] for inputs in batches for row in inputs["short_ids"].numpy()]
         return {words[row[0] - 513] for row in rows if len(row) == 1}

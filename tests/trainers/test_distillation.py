@@ -74,14 +74,14 @@ def test_a_calibrated_run_with_rounded_vectors(small_corpus, write, tmp_path):
     )
     plain, run = (
         trainers.train(
-            small_corpus,
+            *[small_corpus.dev] * 2,
             model="bag",
             vectors=vectors,
-            epochs=1,
-            settings={"units": 4, **more},
+            epochs=epochs,
+            settings={"units": 16, "batch_size": 16, **more},
             out=tmp_path / str(len(more)),
         )
-        for more in ({}, {"calibrate": True, "vector_step": 0.25})
+        for epochs, more in ((0, {}), (6, {"calibrate": True, "vector_step": 0.25}))
     )
     assert (run.path / "model.keras").stat().st_size < (
         plain.path / "model.keras"

@@ -57,3 +57,9 @@ def test_vocabulary_keeps_vectors_of_unseen_words_up_to_its_size(write):
     assert vocabulary.vectors[FIRST_WORD_ID::2].tolist() == [[5, 6], [1, 2]]
     assert vocabulary.vectors[FIRST_WORD_ID + 1].any()
     assert vocabulary.coverage == 0.75
+
+
+def test_real_glove_whose_first_words_are_punctuation(corpora):
+    found = read(corpora / "vectors/glove.840B.300d.subset.txt.gz", ["37,000"], others=8)
+    assert [*found] == ["a", '"', ".", "(", ")", "in", ",", "the", "37,000"]
+    assert {len(vector) for vector in found.values()} == {300}
