@@ -3,7 +3,6 @@
 import argparse
 import concurrent.futures
 import itertools
-import os
 import resource
 import sys
 import time
@@ -14,6 +13,7 @@ import numpy as np
 from tabulate import tabulate
 
 from keras_entail.cli import runtime
+from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.data.reader import read_pairs
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ def main() -> int:
     parser.add_argument("pairs", metavar="PAIRS", help="a file of pairs; its parses are not used")
     parser.add_argument("versions", nargs="+", type=Path, metavar="VERSION_DIR")
     parser.add_argument("--soak", type=int, metavar="N", help="send N requests from 8 threads")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    quiet_tensorflow()
     _run(parser.parse_args())  # not by `runtime.run`, which tunes malloc as no server would
     return 0
 

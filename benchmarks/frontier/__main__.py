@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import json
-import os
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from keras_entail.cli import runtime
+from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.data.reader import read_pairs
 
 Judge = Callable[[list[tuple[str, str]]], list[str]]
@@ -29,7 +29,7 @@ def main() -> int:
         "--peer", required=True, metavar="PYTHON", help="has torch and transformers"
     )
     parser.add_argument("--plot", type=Path, metavar="FILE")
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    quiet_tensorflow()
     _run(parser.parse_args())  # not by `runtime.run`, which tunes malloc as no server would
     return 0
 

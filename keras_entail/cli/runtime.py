@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from tqdm.contrib.logging import logging_redirect_tqdm
 
+from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.errors import InputError
 
 _PACKAGES = ("keras_entail", "trainers", "serving")
@@ -35,9 +36,8 @@ def run(
 ) -> int:
     """Parses the flags, does the job and returns the exit status."""
     arguments = parser.parse_args(argv)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ["KERAS_BACKEND"] = "tensorflow"
-    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    quiet_tensorflow()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label in an ASCII locale
     keep_freed_memory()
