@@ -84,7 +84,10 @@ def _separated_rows(file: TextFile, lines: Iterator[Line], columns: Columns) -> 
     number, text = top[0]
     if columns.numbered:
         separator = steadiest_separator([line for _, line in top])
-        header = [str(n) for n in range(1, len(split_cells(text, separator)) + 1)]
+        # A quotation mark that is never closed is text, and the first line is then the whole row.
+        whole, _ = _unwrapped(top, 0)
+        cells = split_cells(text if whole.count('"') % 2 else whole, separator)
+        header = [str(n) for n in range(1, len(cells) + 1)]
     else:
         number, text, separator, top = _find_header(top, columns)
         header = split_cells(text, separator)
@@ -141,7 +144,10 @@ def _as_published(top: list[Line], columns: Columns) -> tuple[list[Line], Column
         return top[rows[0][0] :], columns.numbering(["2", "3", "1"])
     if rows and _is_probability_row(rows[0][1]):
         given = [f"{part}={n}" for n, part in enumerate(PROBABILITY_ROW, 1)]
-        return top[rows[0][0] :], columns.numbering(given, labelled=False)
+        start, (phrase, *_) = rows[0]
+        if phrase.endswith('"'):  # a quoted cell of several lines began above, and is no title
+            start = max((n for n in range(start) if top[n][1].startswith('"')), default=start)
+        return top[start:], columns.numbering(given, labelled=False)
     return top, columns
 
 
@@ -155,6 +161,19 @@ def _is_probability_row(cells: Sequence[str]) -> bool:
     return len(cells) >= 6 and sum(bool(_NUMBER.fullmatch(cells[i])) for i in (1, 3, 4, 5)) > 2
 
 
+def _unwrapped(top: list[Line], start: int) -> tuple[str, int]:
+    """Returns the row that starts there, with any further lines of a quoted cell, and its end."""
+    text, end = top[start][1], start + 1
+    while (
+        end < len(top)
+        and not isinstance(text, Cells)
+        and _WRAPPED.search(text)
+        and text.count('"') % 2
+    ):
+        text, end = f"{text}\n{top[end][1]}", end + 1
+    return text, end
+
+
 def _find_header(top: list[Line], columns: Columns) -> tuple[int, str, str, list[Line]]:
     """Finds the line that names both sentences; failing that, the likeliest.
 
@@ -162,15 +181,8 @@ def _find_header(top: list[Line], columns: Columns) -> tuple[int, str, str, list
         Its number, its text, its separator, and the lines below it.
     """
     candidates = []
-    for start, (number, text) in enumerate(top):
-        end = start + 1
-        while (
-            end < len(top)
-            and not isinstance(text, Cells)
-            and _WRAPPED.search(text)
-            and text.count('"') % 2
-        ):
-            text, end = f"{text}\n{top[end][1]}", end + 1
+    for start, (number, _) in enumerate(top):
+        text, end = _unwrapped(top, start)
         for separator in _SEPARATORS:
             cells = split_cells(text, separator)
             found, header = columns.find(cells), (number, text, separator, top[end:])

@@ -21,6 +21,11 @@ def test_the_authors_format_in_and_out(write, tmp_path):
     assert next(read_pairs(tmp_path / "out.gz", labelled=False)) == Pair("dog", "animal")
 
 
+def test_a_first_phrase_of_two_lines_below_a_title(write):
+    rows = ROWS.replace("animal", '"small\nanimal"')
+    assert read_phrase_pairs(write("pairs", f"Pairs\n{rows}")).phrases[0] == "small\nanimal"
+
+
 @pytest.mark.parametrize("value", ["1.5", "-0.1", "nan", "high", ""])
 def test_what_is_no_probability(write, value):
     with pytest.raises(InputError, match=r"pairs:1: p_joint must be from 0 to 1"):
