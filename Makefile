@@ -21,11 +21,11 @@ backbones: $(INSTALLED)
 	$(BIN)/python tests/fixtures/backbones/fetch.py .backbones
 
 demo: $(INSTALLED)
-	@echo '== Training on the generated demo corpus'
-	@$(BIN)/python -m trainers.snli --data demo --out runs/demo --overwrite
-	@echo '== Predicting these pairs'
+	@echo '== What the preset snli-small says of these pairs'
 	@cat examples/demo_pairs.csv
-	@$(BIN)/keras-entail predict runs/demo --input examples/demo_pairs.csv
+	@$(BIN)/keras-entail predict snli-small --input examples/demo_pairs.csv
+	@echo '== Training a new model, on a generated corpus'
+	@$(BIN)/python -m trainers.snli --data demo --out runs/demo --overwrite
 	@echo '== Exporting for TF Serving, to'
 	@$(BIN)/python -m serving.export runs/demo --to models/demo
 
