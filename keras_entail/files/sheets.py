@@ -96,10 +96,10 @@ def parquet_lines(file: IO[bytes]) -> Iterator[Line]:
     from pyarrow import parquet
 
     with _read_as("Parquet"):
-        about = parquet.read_metadata(file)
+        about, size, unpacked = parquet.read_metadata(file), file.seek(0, 2), 0
+        # Not against the columns' own sizes: on a damaged file, `group.column` aborts the process.
         for group in map(about.row_group, range(about.num_row_groups)):
-            packed = sum(group.column(n).total_compressed_size for n in range(group.num_columns))
-            check_unpacked(group.total_byte_size, packed, MAX_HELD_BYTES)
+            check_unpacked(group.total_byte_size, size, MAX_HELD_BYTES)
         # As dictionaries, so that one long string in every row is not copied for each.
         texts = [
             c.path
@@ -108,7 +108,6 @@ def parquet_lines(file: IO[bytes]) -> Iterator[Line]:
         ]
         table = parquet.ParquetFile(file, read_dictionary=texts, pre_buffer=False)
         yield 1, Cells(table.schema_arrow.names)
-        size, unpacked = file.seek(0, 2), 0
         batches = (
             batch
             for group in range(about.num_row_groups)

@@ -173,6 +173,14 @@ def test_a_damaged_file_is_read_or_refused_with_its_name(reader, write, form, ed
         assert "damaged" in str(error)
 
 
+def test_parquet_whose_statistics_do_not_fit_its_schema(write):
+    content = as_parquet([{"word": "dog", "x": 0.5}])
+    text, boolean = (b"\x15" + kind + b"%\x02\x18\x04word" for kind in (b"\x0c", b"\x00"))
+    assert text in content
+    with pytest.raises(InputError, match=r"damaged:2: .*Parquet"):
+        vectors(write("damaged", content.replace(text, boolean)))
+
+
 FOUR = "premise\thypothesis\tlabel\tnote\n"
 SNLI = "gold_label\tsentence1_binary_parse\tsentence1\tsentence2\n"
 
