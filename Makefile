@@ -3,7 +3,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
 
-.PHONY: install install-graph backbones demo test test-devices test-2.19 test-wheel fuzz peers reproduce benchmark-trees
+.PHONY: install install-graph backbones demo test test-slow test-2.19 test-wheel fuzz peers reproduce benchmark-trees
 
 install: $(INSTALLED)
 
@@ -33,11 +33,11 @@ test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(PYTEST) -m 'not devices'
+	$(PYTEST) -m 'not slow'
 
-# Apart, since these start many processes and would take `make test` past ten minutes.
-test-devices: $(INSTALLED)
-	$(PYTEST) -m devices
+# Apart, since these would take `make test` past ten minutes.
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 # Installs a wheel of HEAD into a new environment, and uses it from another folder.
 # With FROM=git, installs from the repository instead.

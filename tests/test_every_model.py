@@ -22,8 +22,10 @@ from export_checks import (
 
 from keras_entail.models.registry import MODELS
 
+SLOW = dict.fromkeys(("sum", "tree-rntn", "tree-gated", "tree-worlds"), (pytest.mark.slow,))
 pytestmark = pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in MODELS]
+    "name",
+    [pytest.param(n, marks=[pytest.mark.xdist_group(n), *SLOW.get(n, ())]) for n in MODELS],
 )
 
 NEW_PROCESS = """

@@ -85,6 +85,7 @@ def test_the_sentence_model_s_export(run, tmp_path, native):
     export_and_check(run, tmp_path, native)
 
 
+@pytest.mark.slow
 def test_boxes_from_pair_files_evaluate_and_export(place, tmp_path, capsys, native):
     flags = f"--train {place}/train.txt.gz --test {place}/test.txt.gz --model box {SMALL}"
     flags += f" pair_batch_size=32 --epochs 3 --vectors none --out {tmp_path}"
@@ -102,6 +103,7 @@ def test_boxes_from_pair_files_evaluate_and_export(place, tmp_path, capsys, nati
     export_and_check(tmp_path, tmp_path / "models", native)
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_ends_as_if_never_stopped(place, tmp_path, monkeypatch, capsys):
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -178,6 +180,7 @@ def test_training_pairs_get_the_cross_fitted_feature_and_others_the_served_one(r
     assert np.corrcoef(plain[:50, 0], honest[:50, 0])[0, 1] > 0.3
 
 
+@pytest.mark.slow
 def test_lstm_in_two_stages_exports_both_models(run, small_corpus, tmp_path, native):
     settings = {"units": 8, "epochs": 1, "batch_size": 16, "second_epochs": 12}
     trained = trainers.train(

@@ -19,7 +19,7 @@ from keras_entail.models.registry import MODELS, PROBABILITY_MODELS
 from trainers import denotation, loop, nli
 from trainers.devices import Devices
 
-pytestmark = pytest.mark.devices
+pytestmark = pytest.mark.slow
 
 # 101 rows in batches of 25 leave one row for the last batch, and none for its second replica.
 TREE = "--model tree-lstm --train {data}/train --dev {data}/dev --batch-size 25 --set units=8"

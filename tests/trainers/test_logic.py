@@ -53,6 +53,7 @@ def test_propositions_from_files_with_any_variables_and_their_export(write, tmp_
             assert served[0].probabilities == pytest.approx(answers[0].probabilities, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_folds_are_learned_apart_and_go_on_after_a_kill(write, tmp_path, capsys, monkeypatch):
     for fold in (1, 2):
         train, test = logic.generate_relations(terms=24, entities=3, seed=fold)

@@ -7,6 +7,7 @@ import trainers
 from trainers.parser import COMMAND
 
 
+@pytest.mark.slow
 def test_a_parser_learns_a_grammar_and_a_tree_model_carries_it(write, small_corpus, tmp_path):
     def mirrored(sentence):
         first, *rest = sentence.replace(".", " .").split()

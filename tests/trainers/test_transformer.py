@@ -27,6 +27,7 @@ def test_init_needs_no_backbone_and_frozen_layers_stay(trained, small_corpus, tm
     }
 
 
+@pytest.mark.slow
 def test_word_pieces_with_cpr_are_exported(backbones, small_corpus, tmp_path):
     flags = f"--graph demo --epochs 0 --set units=8 dimensions=8 scored_pairs=99 --out {tmp_path}/p"
     assert denotation.COMMAND.main(flags.split()) == 0
@@ -41,7 +42,7 @@ def test_word_pieces_with_cpr_are_exported(backbones, small_corpus, tmp_path):
         check_answers(model, session)
 
 
-@pytest.mark.devices
+@pytest.mark.slow
 def test_a_sweep_between_it_and_another_model(backbones, tmp_path, capsys):
     flags = f"relations --model transformer --backbone {backbones}/bert --out {tmp_path}"
     assert sweep(flags.split()) == 2

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.devices
+pytestmark = pytest.mark.slow
 
 IMPATIENT = """
 import sys

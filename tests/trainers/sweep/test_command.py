@@ -107,7 +107,7 @@ def test_a_trial_s_network_is_freed(tiny, tmp_path, monkeypatch):
     assert weights
 
 
-@pytest.mark.devices
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "score"),
     [
