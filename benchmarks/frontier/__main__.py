@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import random
 import subprocess
 import sys
 import time
@@ -42,9 +43,11 @@ def _run(arguments: argparse.Namespace) -> None:
         seconds, right = dict.fromkeys(judges, 0.0), dict.fromkeys(judges, 0)
         for judge in judges.values():
             judge([(pair.premise, pair.hypothesis) for pair in gold[:_REQUEST]])
-        # They take turns at each request, so that all meet the same state of the machine.
+        # They take turns at each request, so that all meet the same state of the machine. The
+        # order changes, since a model's threads and caches can slow the one after it.
+        turns = random.Random(0)
         for pairs in (gold[start : start + _REQUEST] for start in range(0, len(gold), _REQUEST)):
-            for name, judge in judges.items():
+            for name, judge in turns.sample(list(judges.items()), len(judges)):
                 started = time.perf_counter()
                 labels = judge([(pair.premise, pair.hypothesis) for pair in pairs])
                 seconds[name] += time.perf_counter() - started
