@@ -8,7 +8,7 @@ from keras_entail import load_parser
 from keras_entail.cli import runtime
 from keras_entail.data import read_pairs
 from keras_entail.evaluation.tables import bracket_table
-from keras_entail.models.loading import read_parser
+from keras_entail.parsers.loading import read_parser
 
 
 def _run(arguments: argparse.Namespace) -> None:

@@ -15,10 +15,10 @@ from tabulate import tabulate
 from keras_entail.cli import runtime
 from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.data.reader import read_pairs
-from keras_entail.inference.onednn import use_onednn
+from keras_entail.networks.onednn import use_onednn
 
 if TYPE_CHECKING:
-    from serving.session import Session
+    from serving.verifying.session import Session
 
 _BATCH, _BATCHES, _SINGLES, _THREADS, _STAGES = 256, 38, 2000, 8, 10
 
@@ -35,7 +35,7 @@ def main() -> int:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from serving.session import Session
+    from serving.verifying.session import Session
 
     pairs = np.array(
         [(p.premise, p.hypothesis) for p in read_pairs(arguments.pairs, labelled=False)], object

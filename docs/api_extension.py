@@ -2,7 +2,6 @@
 
 import ast
 import re
-import runpy
 from typing import Any
 
 import griffe
@@ -17,13 +16,10 @@ class PublicNames(griffe.Extension):
         self._shown: set[str] = set()
 
     def on_module_members(self, *, mod: griffe.Module, **kwargs: Any) -> None:
-        if "_HOMES" in mod.members:
-            homes, mod.exports = ast.literal_eval(str(mod.members["_HOMES"].value)), []
-        elif mod.path == "keras_entail.layers":  # those that take strings are listed elsewhere
-            homes = runpy.run_path(str(mod.filepath.parents[1] / "models" / "saved.py"))["PUBLIC"]
-            mod.exports = [name for name in mod.exports if isinstance(name, str)]
-        else:
+        if "_HOMES" not in mod.members:
             return
+        homes = ast.literal_eval(str(mod.members["_HOMES"].value))
+        mod.exports = [name for name in mod.exports or () if isinstance(name, str)]
         for name, home in homes.items():
             # A submodule has a section of its own, and a name that two modules offer is shown once.
             if home != f"{mod.path}.{name}" and (target := f"{home}.{name}") not in self._shown:

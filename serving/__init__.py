@@ -4,8 +4,8 @@ from keras_entail._lazy import lazy_exports
 
 _HOMES = {
     "Client": "serving.client",
-    "ServerError": "serving.transports",
-    "export_model": "serving.exporter",
+    "ServerError": "serving.calling.transports",
+    "export_model": "serving.writing.exporter",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_exports(__name__, _HOMES)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keras_entail.cli import runtime
 from keras_entail.errors import InputError
-from keras_entail.inference.onednn import use_onednn
+from keras_entail.networks.onednn import use_onednn
 from serving.layout import ExportError
 from serving.ops import SERVERS
 
@@ -31,7 +31,7 @@ def _check(arguments: argparse.Namespace) -> None:
         raise InputError(f"{version}: no such folder")
     use_onednn()  # as our deployment files do
 
-    from serving.verification import verify
+    from serving.verifying.verification import verify
 
     try:
         print(*verify(version.absolute(), arguments.server), sep="\n")

@@ -19,10 +19,10 @@ from keras_entail.cli import check, classify, predict, runtime
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Prediction, Probabilities
 from keras_entail.prediction.judge import Judge
-from serving import transports
+from serving.calling import transports
+from serving.calling.pacing import REST_SECONDS, Pace, estimated_tokens
+from serving.calling.transports import PassingError, ServerError, TooSlow
 from serving.layout import ACCELERATED, DEFAULT, Arrays
-from serving.pacing import REST_SECONDS, Pace, estimated_tokens
-from serving.transports import PassingError, ServerError, TooSlow
 
 __all__ = ["Client", "ServerError"]
 

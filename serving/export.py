@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from keras_entail.cli import flags, runtime
 from keras_entail.prediction.predictor import PRECISIONS
-from serving.exporter import export_model
 from serving.layout import DEFAULT_MAX_TOKENS
+from serving.writing.exporter import export_model
 
 
 def main(argv: Sequence[str] | None = None) -> int:

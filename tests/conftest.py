@@ -161,7 +161,7 @@ def exported(tmp_path_factory, trained):
     from export_checks import MAX_TOKENS
 
     import serving
-    from serving.session import Session
+    from serving.verifying.session import Session
 
     @functools.cache
     def export(name):

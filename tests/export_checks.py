@@ -12,7 +12,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 from keras_entail.prediction.answers import answers_in
 from serving import ops
-from serving.verification import read_graph
+from serving.verifying.verification import read_graph
 
 MAX_TOKENS = 24
 PAIRS = [

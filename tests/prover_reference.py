@@ -8,15 +8,15 @@ import functools
 import itertools
 import re
 
+from keras_entail.english import operators as ops
+from keras_entail.english.operators import DOWN, FLAT, NONE, SOFT_DOWN, SOFT_UP, UP, Effect
+from keras_entail.english.syntax import Role as R
+from keras_entail.english.syntax import Tag as T
+from keras_entail.english.words import Trait as Is
 from keras_entail.logic import JOIN
-from keras_entail.logic.english import operators as ops
-from keras_entail.logic.english import units as patterns
-from keras_entail.logic.english.calculus import MAX_EDITS, SYMBOLS
-from keras_entail.logic.english.lexicon import MAX_TERM_WORDS, term_keys
-from keras_entail.logic.english.operators import DOWN, FLAT, NONE, SOFT_DOWN, SOFT_UP, UP, Effect
-from keras_entail.logic.english.syntax import Role as R
-from keras_entail.logic.english.syntax import Tag as T
-from keras_entail.logic.english.words import Trait as Is
+from keras_entail.prover.calculus import MAX_EDITS, SYMBOLS
+from keras_entail.prover.engine import units as patterns
+from keras_entail.prover.lexicon.tables import MAX_TERM_WORDS, term_keys
 
 PROVED, PRESUMED, GUESSED = range(3)
 CLOSED = patterns.closed_words()

@@ -13,7 +13,7 @@ import serving
 import trainers
 from keras_entail.models import registry
 from keras_entail.models.specs import Traits
-from serving.session import Session
+from serving.verifying.session import Session
 from trainers import nli
 
 pytestmark = pytest.mark.xdist_group("bag")

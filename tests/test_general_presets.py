@@ -11,7 +11,7 @@ import trainers
 from keras_entail import InputError
 from keras_entail.cli.main import main
 from keras_entail.runs import folder
-from serving.session import Session
+from serving.verifying.session import Session
 
 pytestmark = pytest.mark.xdist_group("general presets")
 

@@ -1,4 +1,5 @@
 import ast
+import graphlib
 import subprocess
 import sys
 from pathlib import Path
@@ -18,8 +19,9 @@ ORDER = {
         "trees",
         "losses",
         "metrics",
-        "layers",
+        "numeric",
         "text",
+        "english",
         "logic",
         "data",
         "corpora",
@@ -27,7 +29,11 @@ ORDER = {
         "denotation",
         "runs",
         "models",
-        "inference",
+        "networks",
+        "parsers",
+        "features",
+        "prover",
+        "layers",
         "backbones",
         "prediction",
         "evaluation",
@@ -35,7 +41,7 @@ ORDER = {
         "__main__",
     ],
     "trainers": ["jobs", "engine", "starts", "kinds", "api", "cli", "COMMANDS", "sweep"],
-    "serving": ["COMMANDS"],
+    "serving": ["layout", "ops", "warm_up", "verifying", "writing", "calling", "COMMANDS"],
 }
 
 
@@ -72,6 +78,42 @@ def test_imports_go_one_way(package):
                 wrong.append(f"{module} imports {name}")
     assert seen
     assert not wrong
+
+
+def modules():
+    paths = (path for package in ORDER for path in ROOT.glob(f"{package}/**/*.py"))
+    names = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
+    return {name.removesuffix(".__init__"): path for path, name in names.items()}
+
+
+def import_graph(imports):
+    """An import also runs each `__init__.py` on its way, but for those that have run already."""
+
+    def way_to(name):
+        parts = name.split(".")
+        return {".".join(parts[:end]) for end in range(1, len(parts) + 1)} & imports.keys()
+
+    def needed(module, name):
+        way = way_to(name)
+        return way - way_to(module) | {max(way, key=len)} - {module} if way else set()
+
+    return {m: set().union(*(needed(m, name) for name in names)) for m, names in imports.items()}
+
+
+def test_no_module_is_in_a_cycle():
+    graph = import_graph({name: list(imports_of(path)) for name, path in modules().items()})
+    assert "keras_entail.numeric.cells" in graph["keras_entail.numeric.tree_composition"]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_a_cycle_through_an_init_file_would_be_found():
+    imports = {"a": ["b.Name"], "a.floor": [], "b": ["a.floor.name"]}
+    with pytest.raises(graphlib.CycleError):
+        graphlib.TopologicalSorter(import_graph(imports)).prepare()
+
+
+def test_models_holds_only_what_every_model_shares():
+    assert len(list(ROOT.glob("keras_entail/models/**/*.py"))) <= 14
 
 
 def test_the_top_of_trainers_has_only_the_commands_and_the_api():

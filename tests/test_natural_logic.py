@@ -16,7 +16,7 @@ from keras_entail import InputError
 from keras_entail.cli import flags
 from keras_entail.cli.main import main
 from serving.export import main as export
-from serving.session import Session
+from serving.verifying.session import Session
 
 pytestmark = pytest.mark.xdist_group("natural logic")
 

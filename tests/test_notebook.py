@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from server_double import serve
 
-from serving.session import Session
+from serving.verifying.session import Session
 
 NOTEBOOK = Path(__file__).parents[1] / "examples" / "spreadsheet_to_server.ipynb"
 

@@ -114,7 +114,7 @@ def test_a_custom_gradient_is_listed_and_can_be_unlisted():
 
 
 def test_the_core_is_traced_as_for_xla():
-    from serving.signatures import XLAControlFlowContext
+    from serving.writing.signatures import XLAControlFlowContext
 
     def traced():
         return bool(tf.function(lambda: tf.constant(is_compiling()), autograph=False)())

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from keras_entail.english.syntax import Word, role_of, tag_of
+from keras_entail.english.wordnet import WordNet
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import Table, attachment_table, scored_splits
-from keras_entail.logic.english.calculus import MAX_WORDS
-from keras_entail.logic.english.syntax import Word, role_of, tag_of
-from keras_entail.logic.english.wordnet import WordNet
+from keras_entail.parsers import MAX_WORDS
 from keras_entail.trees import from_conllu
 from trainers.cli import flags
 from trainers.cli.command import Command
@@ -44,7 +44,7 @@ class _Prover(Command):
         splits = {split: _sentences(file) for split, file in files.items() if file}
         net = WordNet.read(arguments.wordnet)
 
-        from trainers.kinds.prover import ProverTrainer
+        from trainers.kinds.prover.trainer import ProverTrainer
 
         return ProverTrainer(job, arguments.train.name, splits, net)
 

@@ -150,8 +150,8 @@ def _paragraphs(file: TextFile) -> Iterator[tuple[str, str]]:
 
 
 def _rewritten(sentences: Sequence[str], arguments: argparse.Namespace) -> list[Row]:
-    from keras_entail.models.dependency_parser import parse_sentences
-    from keras_entail.models.loading import read_prover
+    from keras_entail.parsers.dependency import parse_sentences
+    from keras_entail.prover.parts import read_prover
 
     usable = [s for s in dict.fromkeys(sentences) if len(s.split()) in _SENTENCE_WORDS]
     count = min(len(usable), arguments.rewrites // 2 + 2)

@@ -12,7 +12,7 @@ from benchmarks.frontier import contest
 from keras_entail.cli import runtime
 from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.data.reader import read_pairs
-from keras_entail.inference.onednn import use_onednn
+from keras_entail.networks.onednn import use_onednn
 
 _PEER = "cross-encoder/nli-MiniLM2-L6-H768"
 _PEER_NAME = "the cross-encoder in ONNX Runtime, int8"

@@ -25,7 +25,7 @@ from keras_entail.cli import runtime
 from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.data.pairs import Pair
 from keras_entail.data.reader import read_pairs
-from keras_entail.inference.onednn import use_onednn
+from keras_entail.networks.onednn import use_onednn
 
 Row = dict[str, Any]
 

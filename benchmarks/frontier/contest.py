@@ -41,7 +41,7 @@ Judge = Callable[[Sequence[Pair]], Answers]
 
 def export(version: Path, stack: contextlib.ExitStack) -> Judge:
     """Returns a judge that runs an export in a graph session, from raw strings."""
-    from serving.session import Session
+    from serving.verifying.session import Session
 
     session = stack.enter_context(Session(version))
 

@@ -23,9 +23,9 @@ from keras_entail.data.reader import read_pairs, read_records
 from keras_entail.evaluation.calibration import calibration
 from keras_entail.layers import NaturalLogicFeature
 from keras_entail.logic import RELATIONS
-from keras_entail.models.logic_decision import targets_for
 from keras_entail.pipelines.batching import like_sized
-from serving.session import Session
+from keras_entail.prover.decision import targets_for
+from serving.verifying.session import Session
 
 _DIRECTIONS = ("upward", "downward", "non_monotone")
 

@@ -16,8 +16,8 @@ import keras_entail
 from keras_entail.data import Pair, read_pairs
 from keras_entail.data.labels import ENTAILMENT_LABELS, NOT_ENTAILMENT, meanings
 from keras_entail.layers import NaturalLogicFeature
-from keras_entail.models.logic_decision import CASES, case_of, targets_for
 from keras_entail.pipelines.feeds import map_strings
+from keras_entail.prover.decision import CASES, case_of, targets_for
 
 _SHARES = np.linspace(0.01, 0.99, 99)
 _PRIOR_ROWS = 6

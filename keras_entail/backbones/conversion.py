@@ -69,8 +69,9 @@ def as_run(model: PathLike) -> PathLike:
 
 def classifier(checkpoint: "Checkpoint", labels: tuple[str, ...]) -> "Classifier":
     """Returns a model with the checkpoint's weights. Without a head, its own is untrained."""
-    from keras_entail.layers import Classifier, Preprocessor
     from keras_entail.models.blocks import Blueprint, weighted_layers
+    from keras_entail.models.classifier import Classifier
+    from keras_entail.models.preprocessor import Preprocessor
 
     (words,) = checkpoint.weights["words"]
     blueprint = Blueprint(len(labels), words, True, False, architecture=checkpoint.architecture)

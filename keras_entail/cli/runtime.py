@@ -14,7 +14,7 @@ from tqdm.contrib.logging import logging_redirect_tqdm
 
 from keras_entail.cli.quiet import quiet_tensorflow
 from keras_entail.errors import InputError
-from keras_entail.inference.onednn import use_onednn
+from keras_entail.networks.onednn import use_onednn
 
 _PACKAGES = ("keras_entail", "trainers", "serving")
 

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL
 from keras_entail.data.pairs import Pair
-from keras_entail.logic.english import operators
-from keras_entail.logic.english.syntax import Role, Tag, Word
-from keras_entail.logic.english.words import TRAITS, Trait
+from keras_entail.english import operators
+from keras_entail.english.syntax import Role, Tag, Word
+from keras_entail.english.words import TRAITS, Trait
 from keras_entail.text.passages import FUNCTION_WORDS
 
 Row = tuple[str, str, str, str]  # kind, premise, hypothesis, label

@@ -8,8 +8,8 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
-from keras_entail.layers.cross_attention import CrossAttention
 from keras_entail.models.blocks import taken_by
+from keras_entail.numeric.cross_attention import CrossAttention
 from keras_entail.pipelines.padding import pad_features
 from keras_entail.prediction.answers import Prediction
 from keras_entail.prediction.predictor import Predictor

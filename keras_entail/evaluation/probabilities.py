@@ -48,8 +48,8 @@ def score_phrases(model: Predictor[Probabilities], pairs: PhrasePairs) -> dict[s
 
 def _log_probabilities(model: Predictor[Probabilities], pairs: PhrasePairs) -> np.ndarray:
     """Returns log P(x) and log P(x | y). Each phrase is embedded only once."""
-    from keras_entail.layers.probability_space import LOWEST
-    from keras_entail.models.probability import embed_texts
+    from keras_entail.networks.probability import embed_texts
+    from keras_entail.numeric.probability_space import LOWEST
 
     vectors, valid = embed_texts(model.model, pairs.phrases)
     space, chunks = model.network.get_layer("space"), []

@@ -1,15 +1,12 @@
 """Opening the model in a run folder. TensorFlow is imported only once the folder looks sound."""
 
+import importlib
 import zipfile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs import folder
-
-if TYPE_CHECKING:
-    from keras_entail.models.parser import Parser
-    from keras_entail.models.prover_parts import ProverParts
 
 _CLASSES = {
     folder.CLASSIFIER: "Classifier",
@@ -21,27 +18,11 @@ _CLASSES = {
 
 def read_model(run: PathLike, kind: str | None = None) -> Any:
     """Loads a finished run's `Classifier` or `ProbabilityModel`."""
-    return _load(run, folder.read_model_config(run, kind)["kind"])
+    return open_model(run, folder.read_model_config(run, kind)["kind"])
 
 
-def read_parser(run: PathLike | None = None) -> "Parser":
-    """Loads the parser of a parser's or a tree model's run; by default the built-in one."""
-    run = folder.BUILT_IN_PARSER if run is None else run
-    if folder.read_config(run)["kind"] == folder.GAP_PARSER:
-        return _load(run, folder.GAP_PARSER)
-    parser = read_model(run).preprocessor.parser
-    if parser is None:
-        raise InputError(f"{run}: has no parser")
-    return parser
-
-
-def read_prover(run: PathLike = folder.BUILT_IN_PROVER) -> "ProverParts":
-    """Loads the dependency parser and the lexicon of natural logic."""
-    return _load(run, folder.PROVER)
-
-
-def _load(run: PathLike, kind: str) -> Any:
-    """Opens `model.keras` in Keras's safe mode."""
+def open_model(run: PathLike, kind: str) -> Any:
+    """Opens the `model.keras` of a run of that kind, in Keras's safe mode."""
     path = folder.locate(run) / folder.MODEL
     if kind not in _CLASSES:
         raise InputError(f"{run}: holds a {kind}, which this keras_entail cannot open")
@@ -51,7 +32,8 @@ def _load(run: PathLike, kind: str) -> Any:
 
     import keras
 
-    import keras_entail.layers  # noqa: F401  (registers the saved classes)
+    # It registers the saved classes. They are built on this folder, so it is imported by name.
+    importlib.import_module("keras_entail.layers")
 
     try:
         # Keras would take some relative names for remote ones.

@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.columns import PROBABILITIES
-from keras_entail.layers.probability_space import OUTPUTS
 from keras_entail.models.pair_model import PairModel
+from keras_entail.numeric.probability_space import OUTPUTS
 from keras_entail.runs.folder import PROBABILITY_MODEL
 
 

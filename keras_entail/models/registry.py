@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from keras_entail.errors import InputError
-from keras_entail.logic.english.stated import read_stated
 from keras_entail.models.settings import (
     AttentionSettings,
     BagSettings,
@@ -85,7 +84,7 @@ def _tree(name: str, summary: str, cell: str, **settings: Any) -> ModelSpec:
     return ModelSpec(
         name,
         summary,
-        "keras_entail.models.tree:build",
+        "keras_entail.networks.tree:build",
         TreeSettings(**settings),
         ClassifierTraining(epochs=9, clip_norm=1.0),
         arguments={"cell": cell},
@@ -99,23 +98,23 @@ add_models(
     ModelSpec(
         "bag",
         "max-pooled word vectors; the fastest",
-        "keras_entail.models.bag:build",
+        "keras_entail.networks.bag:build",
         BagSettings(),
         ClassifierTraining(epochs=6),
     ),
     ModelSpec(
         "lstm",
         "the LSTM baseline of Lai and Hockenmaier",
-        "keras_entail.models.lstm:build",
+        "keras_entail.networks.lstm:build",
         LstmSettings(),
         ClassifierTraining(epochs=10, learning_rate=3e-3, clip_norm=1.0),
         Traits(loops=True),
-        second_stage="keras_entail.models.lstm:build_second_stage",
+        second_stage="keras_entail.networks.lstm:build_second_stage",
     ),
     ModelSpec(
         "attention",
         "convolutions around a soft alignment; the best of the fast ones",
-        "keras_entail.models.attention:build",
+        "keras_entail.networks.attention.network:build",
         AttentionSettings(),
         ClassifierTraining(epochs=12, batch_size=96, weight_decay=0.1),
     ),
@@ -127,7 +126,7 @@ add_models(
     ModelSpec(
         "tree-worlds",
         "composition over possible worlds; the best at logic",
-        "keras_entail.models.tree:build_worlds",
+        "keras_entail.networks.tree:build_worlds",
         WorldsSettings(comparison_units=8),
         ClassifierTraining(clip_norm=1.0),
         **_OF_TREES,
@@ -135,7 +134,7 @@ add_models(
     ModelSpec(
         TRANSFORMER,
         "a pretrained cross-encoder from --backbone; the most accurate, and the slowest",
-        "keras_entail.models.transformer:build",
+        "keras_entail.networks.transformer.network:build",
         TransformerSettings(),
         ClassifierTraining(
             epochs=2, batch_size=32, learning_rate=8e-5, weight_decay=0.01, clip_norm=1.0
@@ -153,7 +152,7 @@ add_models(
     ModelSpec(
         "order",
         "the order embedding of Lai and Hockenmaier",
-        "keras_entail.models.probability:build_order",
+        "keras_entail.networks.probability:build_order",
         ProbabilitySettings(vocabulary_size=30_000),
         _K_BY_K,
         _OF_PHRASES,
@@ -162,7 +161,7 @@ add_models(
     ModelSpec(
         "box",
         "boxes, which can exclude each other",
-        "keras_entail.models.probability:build_box",
+        "keras_entail.networks.probability:build_box",
         BoxSettings(vocabulary_size=30_000, dimensions=96),
         _K_BY_K,
         _OF_PHRASES,
@@ -174,7 +173,7 @@ add_models(
     ModelSpec(
         "parser",
         "two bidirectional LSTMs that score the gaps between words",
-        "keras_entail.models.parser:build",
+        "keras_entail.parsers.constituency:build",
         ParserSettings(vocabulary_size=22_000),
         TrainingSettings(epochs=24, batch_size=48, learning_rate=6e-3, clip_norm=5.0, patience=24),
         Traits(head=GAP_PARSER, loops=True),
@@ -185,7 +184,7 @@ add_models(
     ModelSpec(
         "prover",
         "the dependency parser of natural logic, saved with the lexicon",
-        "keras_entail.models.dependency_parser:build",
+        "keras_entail.parsers.dependency:build",
         ProverSettings(vocabulary_size=45_000, units=128, dropout=0.2, vector_step=2**-8),
         TrainingSettings(epochs=4, batch_size=48, learning_rate=4e-3),
         Traits(head=PROVER, loops=True),
@@ -197,23 +196,23 @@ add_models(
 add_features(
     FeatureSpec(
         "cpr",
-        "keras_entail.models.cpr:CPRFeature",
+        "keras_entail.features.cpr:CPRFeature",
         (Option("cpr", "add this probability model's P(h|p) as a feature", "RUN"),),
         check=lambda options: read_model_config(options["cpr"], PROBABILITY_MODEL),
     ),
     FeatureSpec(
         "logic",
-        "keras_entail.models.natural_logic:NaturalLogicFeature",
+        "keras_entail.prover.feature:NaturalLogicFeature",
         (
             Option("logic", "add the relation that natural logic proves as a feature"),
             Option("lexicon", "the same, with your own relations between terms", "FILE"),
             Option("overrule", "the same, and let a proof overrule the trained model"),
         ),
-        check=lambda options: options["lexicon"] is None or read_stated(options["lexicon"]),
+        check="keras_entail.prover.lexicon.stated:check_options",
     ),
     FeatureSpec(
         "overlap",
-        "keras_entail.models.overlap:OverlapFeature",
+        "keras_entail.features.overlap:OverlapFeature",
         (Option("overlap", "add counts of the words that both sentences have, and their order"),),
     ),
 )

@@ -125,19 +125,24 @@ class FeatureSpec:
         name: The `key` of its layer, and its entry in a run's `config.json`.
         layer: Its subclass of `FrozenFeature`, or that class's place as `module:Class`.
         options: Any of them that is given adds the feature.
-        check: Given the options' values, raises `InputError` before any data is read.
+        check: Given the options' values, raises `InputError` before any data is read. It
+            too may be named as `module:function`.
         symbolic: Whether it can read formulas as well as English.
     """
 
     name: str
     layer: "str | type[FrozenFeature]"
     options: tuple[Option, ...]
-    check: Callable[[Mapping[str, Any]], object] | None = None
+    check: str | Callable[[Mapping[str, Any]], object] | None = None
     symbolic: bool = False
 
     def own(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Returns the value of each of its options; None for those that were not given."""
         return {option.name: given.get(option.name) for option in self.options}
+
+    def validate(self, given: Mapping[str, Any]) -> None:
+        if self.check:
+            _resolved(self.check)(self.own(given))
 
     def build(self, given: Mapping[str, Any]) -> "FrozenFeature":
         feature: FrozenFeature = _resolved(self.layer).from_options(self.own(given))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from keras_entail.files import PathLike
-from keras_entail.models.loading import read_parser
+from keras_entail.parsers.loading import read_parser
 from keras_entail.prediction.judge import encoded_strings
 
 _ROWS_AT_ONCE = 2048

@@ -10,13 +10,13 @@ import numpy as np
 from keras_entail.backbones.conversion import as_run
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
-from keras_entail.inference.onednn import use_onednn
-from keras_entail.logic.english.stated import read_stated
 from keras_entail.models.loading import read_model
+from keras_entail.networks.onednn import use_onednn
 from keras_entail.pipelines.batching import like_sized
 from keras_entail.prediction.answers import Answer, answers_in
 from keras_entail.prediction.explanations import Explanation, explanation
 from keras_entail.prediction.judge import Judge, encoded_strings
+from keras_entail.prover.lexicon.stated import read_stated
 from keras_entail.runs.folder import CLASSIFIER, read_model_config
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Predictor(Judge[Answer]):
     ) -> None:
         _check_precision("float32" if precision is None else precision)
 
-        from keras_entail.inference.forms import in_form
+        from keras_entail.networks.forms import in_form
 
         self.model = model = in_form(model, config, precision)
         self._call = _on_strings(lambda *sides: model(sides), 2)
@@ -117,7 +117,7 @@ class Predictor(Judge[Answer]):
 
     @functools.cached_property
     def _embed(self) -> Any:
-        from keras_entail.models.embedding import embedder
+        from keras_entail.prediction.embedding import embedder
 
         if (embed := embedder(self.model)) is None:
             raise InputError(
@@ -128,7 +128,7 @@ class Predictor(Judge[Answer]):
 
     @functools.cached_property
     def _prove(self) -> Any:
-        from keras_entail.models.natural_logic import NaturalLogicFeature
+        from keras_entail.prover.feature import NaturalLogicFeature
 
         reader = self.preprocessor
         explain = (reader.feature("logic") or NaturalLogicFeature()).signatures()["explain"]
@@ -172,7 +172,7 @@ def load(
         read_stated(lexicon)  # for its errors, which should not wait for the model
     model = read_model(run, CLASSIFIER if logic or lexicon is not None else None)
     if logic or lexicon is not None:
-        from keras_entail.models.logic_decision import with_logic
+        from keras_entail.prover.feature import with_logic
 
         model = with_logic(model, lexicon)
     return Predictor(model, config=read_model_config(run), precision=precision)

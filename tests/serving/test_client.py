@@ -12,8 +12,8 @@ from server_double import serve
 from keras_entail import InputError, Probabilities
 from keras_entail.prediction.answers import answers_in
 from serving import client
+from serving.calling.pacing import Pace, estimated_tokens
 from serving.client import Client, ServerError
-from serving.pacing import Pace, estimated_tokens
 
 pytestmark = pytest.mark.xdist_group("attention")
 both = pytest.mark.parametrize("protocol", ["rest", "grpc"])

@@ -13,8 +13,8 @@ from server_double import serve
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
 import serving
-from serving.configs import write_missing_configs
 from serving.ops import SERVERS
+from serving.writing.configs import write_missing_configs
 
 DEPLOY = Path(serving.__file__).with_name("deploy")
 SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]

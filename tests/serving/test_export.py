@@ -12,7 +12,7 @@ from keras_entail.layers import Classifier
 from keras_entail.prediction.predictor import Predictor
 from serving import export, export_model
 from serving.layout import ExportError
-from serving.session import Session
+from serving.verifying.session import Session
 
 pytestmark = pytest.mark.xdist_group("bag")
 

@@ -6,7 +6,7 @@ import sys
 # Publishes a stand-in for an export, and is killed before its nth operation on a file.
 EXPORT = """
 import itertools, os, pathlib, sys
-from serving.versions import publish, staging
+from serving.writing.versions import publish, staging
 base, fatal, events = pathlib.Path(sys.argv[1]), int(sys.argv[2]), itertools.count(1)
 sys.addaudithook(lambda *_: next(events) == fatal and os._exit(9))
 for _ in range(int(sys.argv[3])):

@@ -18,7 +18,7 @@ from keras_entail.data.phrase_pairs import read_phrase_pairs
 from keras_entail.denotation import write_graph
 from keras_entail.layers import CPRFeature, Preprocessor
 from keras_entail.models.settings import ProbabilitySettings
-from serving.session import Session
+from serving.verifying.session import Session
 from trainers import denotation, graph
 from trainers.jobs.job import Job
 from trainers.jobs.probability_data import ProbabilityData

@@ -10,7 +10,7 @@ from keras_entail.corpora import logic_corpora
 from keras_entail.data import Corpus, Pair
 from keras_entail.data.reader import as_pairs
 from keras_entail.prediction.answers import answers_in
-from serving.session import Session
+from serving.verifying.session import Session
 from trainers.kinds.trainer import Trainer
 from trainers.logic import main
 

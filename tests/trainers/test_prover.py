@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from keras_entail.logic.english.grammar import Grammar
-from keras_entail.logic.english.wordnet import WordNet
-from keras_entail.models.loading import read_prover
+from keras_entail.english.wordnet import WordNet
+from keras_entail.prover.parts import read_prover
 from keras_entail.runs import folder
+from trainers.kinds.prover.sentences import Grammar
 from trainers.prover import COMMAND
 
 WORDS = "dog dogs cat cats man men chased slept red happy quickly chase sleep"

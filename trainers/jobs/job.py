@@ -92,8 +92,7 @@ class Job:
             )
         _check_devices(self.strategy, self.precision)
         for feature in self.asked_features():
-            if feature.check:
-                feature.check(feature.own(self.features))
+            feature.validate(self.features)
         self._check_teacher()
         if self.vectors not in DOWNLOADS:
             self.vector_file(wanted=False)

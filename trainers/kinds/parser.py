@@ -14,9 +14,9 @@ from keras_entail.corpora.corpus import Corpus
 from keras_entail.errors import InputError
 from keras_entail.evaluation.brackets import GoldTree, as_ragged, bracket_scores, gold_trees
 from keras_entail.models.blocks import Blueprint
-from keras_entail.models.parser import Parser, compact
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.specs import ModelSpec
+from keras_entail.parsers.constituency import Parser, compact
 from keras_entail.pipelines.feeds import Examples, Feed
 from keras_entail.prediction.parsing import TextParser
 from keras_entail.runs.writer import RunWriter

@@ -13,9 +13,9 @@ from keras_entail.errors import InputError
 from keras_entail.evaluation.probabilities import score_labels, score_phrases
 from keras_entail.models.blocks import Blueprint
 from keras_entail.models.preprocessor import Preprocessor
-from keras_entail.models.probability import over_blocks
 from keras_entail.models.probability_model import ProbabilityModel
 from keras_entail.models.specs import ModelSpec
+from keras_entail.networks.probability import over_blocks
 from keras_entail.pipelines.feeds import Feed
 from keras_entail.prediction.answers import Probabilities
 from keras_entail.prediction.predictor import Predictor

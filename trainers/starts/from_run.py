@@ -12,11 +12,12 @@ from keras_entail.errors import InputError
 from keras_entail.models.blocks import Blueprint, weighted_layers
 from keras_entail.models.classifier import Classifier
 from keras_entail.models.features import Decision, joined_columns
-from keras_entail.models.loading import read_model, read_parser
+from keras_entail.models.loading import read_model
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.settings import ModelSettings, WordSettings
 from keras_entail.models.specs import VECTORS, ModelSpec
 from keras_entail.models.transformer_architecture import Architecture
+from keras_entail.parsers.loading import read_parser
 from keras_entail.runs import folder
 from keras_entail.text.vectors import read_vectors
 from keras_entail.text.vocabulary import Vocabulary

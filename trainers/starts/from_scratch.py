@@ -5,10 +5,10 @@ from typing import Any
 import keras
 
 from keras_entail.models.blocks import Blueprint
-from keras_entail.models.loading import read_parser
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.settings import ModelSettings, WordSettings
 from keras_entail.models.specs import PARSER, TREES, ModelSpec
+from keras_entail.parsers.loading import read_parser
 from keras_entail.text.vocabulary import Vocabulary, learn_vocabulary
 from trainers.jobs.job import Job
 from trainers.starts.start import Start, TrainingText, rounded

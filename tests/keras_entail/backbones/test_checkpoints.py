@@ -19,9 +19,9 @@ from keras_entail import InputError
 from keras_entail.backbones.checkpoint import read_checkpoint
 from keras_entail.backbones.tokenizers import read_tokenizer
 from keras_entail.data.labels import TWO_WAY_LABELS
-from keras_entail.layers.pack_pair import PackPair
 from keras_entail.models.blocks import weighted_layers
-from serving.session import Session
+from keras_entail.numeric.pack_pair import PackPair
+from serving.verifying.session import Session
 
 ROWS = [("a dog", "a cat", label) for label in ("entailment", "neutral", "contradiction")]
 TINY = ["bert", "roberta", "distilbert", "xlm-roberta", "deberta-v2", "deberta-v3", "bart"]

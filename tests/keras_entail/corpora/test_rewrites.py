@@ -3,7 +3,7 @@ import itertools
 
 from keras_entail.corpora.rewrites import Rewriter, mismatched
 from keras_entail.data import Pair
-from keras_entail.logic.english.syntax import Role, Tag, Word
+from keras_entail.english.syntax import Role, Tag, Word
 
 
 def parsed(text):

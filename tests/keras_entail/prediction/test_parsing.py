@@ -5,7 +5,7 @@ from keras_entail.cli.main import main
 from keras_entail.data import Pair, read_pairs
 from keras_entail.evaluation.brackets import GoldTree, bracket_scores, gold_trees
 from keras_entail.layers import Preprocessor
-from keras_entail.models.loading import read_parser
+from keras_entail.parsers.loading import read_parser
 from keras_entail.runs import folder
 from keras_entail.trees.treebank import is_binary, leaves
 

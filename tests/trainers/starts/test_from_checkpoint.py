@@ -8,7 +8,7 @@ import serving
 import trainers
 from keras_entail import InputError
 from keras_entail.models.blocks import weighted_layers
-from serving.session import Session
+from serving.verifying.session import Session
 from trainers import denotation
 from trainers.sweep.__main__ import main as sweep
 

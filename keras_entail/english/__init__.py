@@ -1,0 +1,1 @@
+"""Facts about English: WordNet, inflection, roles and tags, and lists of words."""

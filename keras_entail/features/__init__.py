@@ -1,0 +1,1 @@
+"""The frozen features that come with the package, but for the prover."""

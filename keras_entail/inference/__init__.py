@@ -1,1 +1,0 @@
-"""Trained networks in a form that only predicts: without padding, and in fewer bits."""

@@ -1,1 +1,0 @@
-"""Natural logic on English: the lexicon, polarity, edits and proofs."""

@@ -1,0 +1,1 @@
+"""The `attention` model: as it is trained, and packed."""

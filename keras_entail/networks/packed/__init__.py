@@ -1,0 +1,1 @@
+"""What the forms that only predict share: no padding, and fewer bits."""

@@ -1,0 +1,1 @@
+"""Natural logic on English: from two sentences to a proof of how they relate."""

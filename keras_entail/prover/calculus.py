@@ -1,0 +1,44 @@
+"""The seven relations as bits, so that a graph can project and join them.
+
+Each bit is one fact about x and y, and a relation is the facts that are known.
+"""
+
+import enum
+
+from keras_entail.logic.relations import JOIN
+
+FORWARD, REVERSE, EXCLUSION, COVER = 1, 2, 4, 8
+SAME, NEGATION, UNKNOWN = FORWARD | REVERSE, EXCLUSION | COVER, 0
+CODES = {"=": SAME, "<": FORWARD, ">": REVERSE, "^": NEGATION, "|": EXCLUSION, "v": COVER}
+CODES["#"] = UNKNOWN
+SYMBOLS = [next((s for s, code in CODES.items() if code == n), "#") for n in range(16)]
+
+JOINED = [[CODES[JOIN.get((first, second), "#")] for second in SYMBOLS] for first in SYMBOLS]
+CONVERSES = [CODES[{"<": ">", ">": "<"}.get(symbol, symbol)] for symbol in SYMBOLS]
+# In a downward place. An operator that weakens exclusion or cover then clears those bits.
+FLIPPED = [CODES[{"<": ">", ">": "<", "|": "v", "v": "|"}.get(s, s)] for s in SYMBOLS]
+
+
+class Grade(enum.IntEnum):
+    """How sure a step is. A chain is as sure as its weakest step, and only `PROVED` is a proof.
+
+    A step is presumed if it takes the usual reading of a construction, such as "the" for an upward
+    operator, or a rare sense of a word. It is guessed if it goes only by which side says more.
+    """
+
+    PROVED, PRESUMED, GUESSED = range(3)
+
+
+class Setting(enum.IntEnum):
+    """What a chain depends on, which decides how often a classifier fails at it."""
+
+    UPWARD, NUMERAL, OPERATOR, DOWNWARD, BLOCKED = range(5)
+
+
+class Size(enum.IntEnum):
+    """A pair with scattered edits is often a rewording, which a chain takes too strictly."""
+
+    ONE_EDIT, ONE_STRETCH, SCATTERED = range(3)
+
+
+MAX_EDITS = 6

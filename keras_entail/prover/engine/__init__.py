@@ -1,0 +1,1 @@
+"""The steps from tokens to a chain of edits, in TensorFlow's ops."""

@@ -1,0 +1,1 @@
+"""What the client needs to send requests to TF Serving."""

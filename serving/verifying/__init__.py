@@ -1,0 +1,1 @@
+"""Running and checking an export without the server."""

@@ -1,0 +1,1 @@
+"""From a model to a numbered version that TF Serving can load."""

@@ -1,0 +1,1 @@
+"""Making the built-in prover: its parser, its lexicon and its trust."""
