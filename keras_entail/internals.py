@@ -13,3 +13,9 @@ def take_strings(layer: keras.layers.Layer) -> None:
 def sublayers(layer: keras.layers.Layer) -> list[keras.layers.Layer]:
     """Returns the layer and every layer inside it, at any depth."""
     return list(layer._flatten_layers())
+
+
+def freeze(layer: keras.layers.Layer) -> None:
+    """On TensorFlow, `trainable = False` stops at the first layer that has that value already."""
+    for each in sublayers(layer):
+        each.trainable = False

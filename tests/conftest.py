@@ -1,4 +1,3 @@
-import fcntl
 import functools
 import gc
 import hashlib
@@ -11,6 +10,7 @@ import sys
 import threading
 from pathlib import Path
 
+import filelock
 import pytest
 from extras import skip_unless_required
 from hypothesis import settings
@@ -185,8 +185,7 @@ def native(pytestconfig):
     flags += [*tf.sysconfig.get_link_flags(), "-l:libtensorflow_cc.so.2", f"-Wl,-rpath,{libraries}"]
     key = hashlib.sha256(source.read_bytes() + repr([tf.__version__, flags]).encode()).hexdigest()
     program = pytestconfig.cache.mkdir("native") / key[:16]
-    with program.with_suffix(".lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with filelock.FileLock(program.with_suffix(".lock")):
         if not program.exists():
             subprocess.run(["g++", source, "-o", program.with_suffix(".new"), *flags], check=True)
             program.with_suffix(".new").rename(program)

@@ -14,6 +14,7 @@ ORDER = {
         "_lazy",
         "atomic",
         "internals",
+        "frozen",
         "downloads",
         "files",
         "trees",

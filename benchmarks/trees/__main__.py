@@ -21,8 +21,8 @@ from keras_entail.evaluation.tables import Table
 from keras_entail.trees import from_conllu
 from keras_entail.trees.treebank import symbols
 
-_CASES = (("rnn", 50), ("rntn", 50), ("rnn", 300))
-_PEERS = ("DyNet", "DGL", "PyTorch")
+_CASES = ("rnn:50", "rntn:50", "rnn:300")
+_OTHER = "other checkout"
 # The same for every library: two threads, and the allocator settings of our commands.
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "2",
@@ -35,8 +35,8 @@ _ENVIRONMENT = {
 
 
 @contextlib.contextmanager
-def _worker(python: str, library: str) -> Iterator[Any]:
-    command, pipe = [python, "-m", "benchmarks.trees.worker", library], subprocess.PIPE
+def _worker(python: str, library: str, *checkout: str) -> Iterator[Any]:
+    command, pipe = [python, "-m", "benchmarks.trees.worker", library, *checkout], subprocess.PIPE
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, env=_ENVIRONMENT | os.environ
     ) as process:
@@ -46,7 +46,8 @@ def _worker(python: str, library: str) -> Iterator[Any]:
         def ask(order: Problem | str) -> Any:
             pickle.dump(order, orders)
             orders.flush()
-            return pickle.load(replies)
+            reply = pickle.load(replies)
+            return {_OTHER: reply["ours"]} if checkout else reply
 
         yield ask
         pickle.dump("stop", orders)
@@ -66,14 +67,14 @@ def _milliseconds(workers: list[Any], problem: Problem, turns: int) -> dict[str,
 
 
 def _table(workers: list[Any], problems: list[Problem], turns: int) -> Table:
-    rows = []
-    for problem in problems:
-        times = _milliseconds(workers, problem, turns)
-        ratio = min(times[peer] for peer in _PEERS if peer in times) / times["ours"]
-        cells = [f"{times[name]:.2f}" if name in times else "" for name in (*_PEERS, "ours")]
+    rows, measured = [], [_milliseconds(workers, problem, turns) for problem in problems]
+    peers = sorted({name for times in measured for name in times} - {"ours"})
+    for problem, times in zip(problems, measured, strict=True):
+        ratio = min(times[peer] for peer in peers if peer in times) / times["ours"]
+        cells = [f"{times[name]:.2f}" if name in times else "" for name in (*peers, "ours")]
         name = f"{problem.cell} {problem.units}"
         rows.append([str(len(problem.trees)), name, *cells, f"{ratio:.2f}x"])
-    return Table(["batch", "cell", *_PEERS, "ours", "speed-up"], rows)
+    return Table(["batch", "cell", *peers, "ours", "speed-up"], rows)
 
 
 def main() -> None:
@@ -81,6 +82,8 @@ def main() -> None:
     parser.add_argument("parses", type=Path, help="a table whose last column is a binary parse")
     parser.add_argument("--conllu", type=Path, help="dependency trees, for the child-sum LSTM")
     parser.add_argument("--peers", default=sys.executable, help="a Python that has the peers")
+    parser.add_argument("--against", metavar="CHECKOUT", help="time this in place of the peers")
+    parser.add_argument("--cells", nargs="+", default=_CASES, metavar="CELL:UNITS")
     parser.add_argument("--batches", type=int, nargs="+", default=[256, 32, 1])
     parser.add_argument("--turns", type=int, default=5)
     parser.add_argument("--training-only", action="store_true", help="leave out inference")
@@ -88,14 +91,17 @@ def main() -> None:
     parses = [line.split("\t")[-1] for line in arguments.parses.read_text().splitlines()[1:]]
     drawn = random.Random(0).sample(parses, max(arguments.batches))
     trees = [[int(s == ")") for s in symbols(parse) if s != "("] for parse in drawn]
-    cases = [(trees, cell, units) for cell, units in _CASES]
+    cases = [(trees, cell, int(units)) for cell, units in (c.split(":") for c in arguments.cells)]
     if arguments.conllu:
         heads = [tree.heads for tree in from_conllu(arguments.conllu) if len(tree) > 1]
         cases.append((random.Random(0).sample(heads, len(trees)), CHILD_SUM, 150))
 
-    pythons = {"keras": sys.executable, "dynet": arguments.peers, "torch": arguments.peers}
+    others: list[tuple[str, ...]] = [(arguments.peers, "dynet"), (arguments.peers, "torch")]
+    if arguments.against:
+        others = [(sys.executable, "keras", arguments.against)]
     with contextlib.ExitStack() as stack:
-        workers = [stack.enter_context(_worker(python, name)) for name, python in pythons.items()]
+        started = (_worker(*each) for each in [(sys.executable, "keras"), *others])
+        workers = list(map(stack.enter_context, started))
         for backward in (True,) if arguments.training_only else (True, False):
             problems = [
                 Problem(forest[:batch], cell, units, backward)

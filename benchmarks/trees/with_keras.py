@@ -3,10 +3,11 @@
 import functools
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from benchmarks.trees.problem import CHILD_SUM, THREADS, Problem, Step
-from keras_entail.layers import ChildSumComposition, TreeComposition
+from keras_entail import layers
 
 tf.config.threading.set_intra_op_parallelism_threads(THREADS)
 tf.config.threading.set_inter_op_parallelism_threads(THREADS)
@@ -18,6 +19,9 @@ def steps(problem: Problem) -> dict[str, Step]:
     lengths = trees.row_lengths() if problem.cell == CHILD_SUM else (trees.row_lengths() + 1) // 2
     rows = tf.RaggedTensor.from_row_lengths(vectors, lengths)
     layer, graph = _traced(problem.cell, problem.units, problem.backward)
+    if problem.cell not in (CHILD_SUM, "rnn", "rntn"):  # which no peer has
+        random = np.random.default_rng(0)
+        weights = [random.normal(0, w.shape[0] ** -0.5, w.shape) for w in layer.weights]
     layer.set_weights(weights)
     return {
         "ours": functools.partial(
@@ -29,7 +33,10 @@ def steps(problem: Problem) -> dict[str, Step]:
 @functools.cache
 def _traced(cell: str, units: int, backward: bool) -> tuple[Any, Any]:
     """No size but the width is known to the graph, so it serves any batch."""
-    layer = ChildSumComposition(units) if cell == CHILD_SUM else TreeComposition(units, cell)
+    if cell == CHILD_SUM:
+        layer = layers.ChildSumComposition(units)
+    else:
+        layer = layers.TreeComposition(units, cell)
     layer.build((None, None, units))
     rows = functools.partial(tf.RaggedTensor.from_row_splits, validate=False)
 

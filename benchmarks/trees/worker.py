@@ -27,6 +27,7 @@ def _time(step: Step) -> list[float]:
 def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print banners
+    sys.path[:0] = sys.argv[2:]  # another checkout of keras_entail
     library = importlib.import_module(f"benchmarks.trees.with_{sys.argv[1]}")
     steps: dict[str, Step] = {}
     while (order := pickle.load(sys.stdin.buffer)) != "stop":

@@ -5,7 +5,6 @@ Nothing here imports TensorFlow until a checkpoint has to be converted.
 
 import contextlib
 import dataclasses
-import fcntl
 import hashlib
 import json
 import logging
@@ -17,7 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from keras_entail.atomic import flush
+from keras_entail.atomic import flush, waited_for
 from keras_entail.backbones import hub
 from keras_entail.downloads import cache_folder
 from keras_entail.errors import InputError
@@ -107,11 +106,9 @@ def _staging(run: Path) -> Iterator[Path]:
     """Waits for any other process that converts the same, and yields an empty folder."""
     run.parent.mkdir(parents=True, exist_ok=True)
     prefix = f".partial-{run.name}-"
-    with (run.parent / f".lock-{run.name}").open("a") as lock:
-        with contextlib.suppress(OSError):  # some network file systems have no locks
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            for left_by_a_kill in run.parent.glob(f"{prefix}*"):
-                shutil.rmtree(left_by_a_kill)
+    with waited_for(run.parent / f".lock-{run.name}", "another process that converts it"):
+        for left_by_a_kill in run.parent.glob(f"{prefix}*"):
+            shutil.rmtree(left_by_a_kill)
         with tempfile.TemporaryDirectory(prefix=prefix, dir=run.parent) as temporary:
             staged = Path(temporary) / "run"  # the outer folder is closed to other users
             staged.mkdir()

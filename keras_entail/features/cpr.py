@@ -50,6 +50,7 @@ class CPRFeature(FrozenFeature):
     """
 
     key = "cpr"
+    _parts = ("model",)
 
     def __init__(
         self,
@@ -61,7 +62,6 @@ class CPRFeature(FrozenFeature):
         super().__init__(**kwargs)
         if not isinstance(model, keras.Model):
             model = read_model(model, PROBABILITY_MODEL)
-        model.trainable = False
         self.model = model
         self.reverse = reverse
         self.pmi = pmi
@@ -96,6 +96,7 @@ class CPRFeature(FrozenFeature):
         return {**weights_record(self), "cross_fitted": self._cross_fit is not None}
 
     def call(self, premise: Any, hypothesis: Any) -> tf.Tensor:
+        self.require_weights()
         features, valid = self.model.preprocessor.encode((premise, hypothesis))
         columns = map_groups(self._columns, features, self.compute_output_spec(valid, valid))
         return tf.stop_gradient(tf.where(valid[:, None], columns, 0.0))
@@ -119,13 +120,4 @@ class CPRFeature(FrozenFeature):
         return keras.KerasTensor((premise.shape[0], 1 + self.reverse + self.pmi), "float32")
 
     def get_config(self) -> dict[str, Any]:
-        return {
-            **super().get_config(),
-            "model": keras.saving.serialize_keras_object(self.model),
-            "reverse": self.reverse,
-            "pmi": self.pmi,
-        }
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{**config, "model": keras.saving.deserialize_keras_object(config["model"])})
+        return {**super().get_config(), "reverse": self.reverse, "pmi": self.pmi}

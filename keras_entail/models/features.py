@@ -1,7 +1,6 @@
 """Frozen features: strings in, named tensors out. Training computes them once."""
 
 import dataclasses
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
@@ -10,6 +9,7 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
+from keras_entail.frozen import Frozen, checksum
 from keras_entail.internals import take_strings
 from keras_entail.pipelines.padding import SIDES, Features
 from keras_entail.text.tokenizer import sanitize, tokenize
@@ -89,7 +89,7 @@ def joined_columns(provided: Provided) -> dict[str, PerPair]:
     return {n: kind for n, kind in provided.items() if isinstance(kind, PerPair) and kind.joined}
 
 
-class FrozenFeature(keras.layers.Layer):
+class FrozenFeature(Frozen):
     """A part of a `Preprocessor` that computes further inputs for a network from the strings.
 
     A subclass sets `key`, and writes `provides` and `compute`. It is saved inside the model and
@@ -103,13 +103,9 @@ class FrozenFeature(keras.layers.Layer):
     key: ClassVar[str]
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**{**kwargs, "dtype": "float32", "trainable": False})
+        super().__init__(**{**kwargs, "dtype": "float32"})
         take_strings(self)
         self.built = True
-
-    @keras.layers.Layer.trainable.setter
-    def trainable(self, value: bool) -> None:
-        keras.layers.Layer.trainable.fset(self, False)
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any]) -> Self:
@@ -142,11 +138,13 @@ class FrozenFeature(keras.layers.Layer):
         config = {
             name: value
             for name, value in self.get_config().items()
-            if name != "name" and not (isinstance(value, dict) and "class_name" in value)
+            if name not in ("name", "weights_sha256")
+            and not (isinstance(value, dict) and "class_name" in value)
         }
         return weights_record(self, json.dumps(config, sort_keys=True, default=str).encode())
 
     def call(self, premise: Any, hypothesis: Any) -> Any:
+        self.require_weights()
         return self.compute(Sentences.of(premise), Sentences.of(hypothesis))
 
     def compute_output_spec(self, premise: Any, hypothesis: Any) -> Any:
@@ -168,5 +166,4 @@ class Decision(keras.layers.Layer):
 
 def weights_record(layer: keras.layers.Layer, more: bytes = b"") -> dict[str, Any]:
     """Returns a frozen part's checksum, as `config.json` has it."""
-    weights = b"".join(weight.tobytes() for weight in layer.get_weights())
-    return {"sha256": hashlib.sha256(weights + more).hexdigest()}
+    return {"sha256": checksum(layer.get_weights(), more)}

@@ -7,7 +7,7 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
-from keras_entail.internals import take_strings
+from keras_entail.internals import freeze, take_strings
 from keras_entail.models.features import FrozenFeature, Provided, Sentences, tensor_specs
 from keras_entail.pipelines.padding import SIDES, Features, pad_features
 from keras_entail.text.lookup import known_words, word_ids, word_lookup
@@ -85,7 +85,7 @@ class Preprocessor(keras.layers.Layer):
         self.lookup = word_lookup(words)
         self.features = [*([cpr] if cpr else []), *features]
         for feature in self.features:
-            feature.trainable = False  # and so are the layers that it has made since
+            freeze(feature)  # with the layers that it has made since
         names = ["ids", "transitions", "valid", *(n for f in self.features for n in f.provides())]
         if len({*names}) < len(names) or len({f.key for f in self.features}) < len(self.features):
             raise ValueError(
@@ -151,6 +151,7 @@ class Preprocessor(keras.layers.Layer):
         features |= {f"hypothesis_{name}": rows[batch:] for name, rows in both.items()}
         sides = _as_sentences(strings, tokens, valid) if self.features else ()
         for feature in self.features:
+            feature.require_weights()
             features |= _as_declared(feature, feature.compute(*sides))
         return features, valid[:batch] & valid[batch:]
 

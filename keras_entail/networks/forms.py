@@ -44,7 +44,7 @@ class Form:
         self._traced = tf.function(self._run, autograph=False, reduce_retracing=True)
 
     def __call__(self, features: Features) -> tf.Tensor:
-        return self._traced(dict(features))
+        return self._run(features) if tf.executing_eagerly() else self._traced(dict(features))
 
     def _run(self, features: Features) -> tf.Tensor:
         if self.precision != "int8":

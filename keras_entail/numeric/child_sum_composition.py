@@ -32,7 +32,8 @@ class ChildSumComposition(HeadLayer):
         nodes: Float `[batch, (nodes), features]`. For `"sum"`, `features` is `units`.
         heads: Integer `[batch, (nodes)]`, as in CoNLL-U: the number of each node's parent,
             counted from 1, and 0 for the root. Both arguments are ragged (on TensorFlow), or
-            both are padded: `heads` with -1, which alone decides the lengths.
+            both are padded: `heads` with -1 at the end. If `nodes` has a Keras mask, its masked
+            places are left out, and either may be padded on any side.
 
     Returns:
         `[batch, units]`, with zeros for a row that has no nodes. With `return_nodes`,

@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from keras_entail.numeric.cells import HEAD_CELLS, SumCell
-from keras_entail.numeric.tree_layer import TreeLayer, nan_unless
+from keras_entail.numeric.tree_layer import Batch, TreeLayer, nan_unless
 from keras_entail.trees.heads import PROBLEMS, Heads
 from keras_entail.trees.levels import HeadCell, along_heads
 from keras_entail.trees.steps import along_heads_in_steps
@@ -40,28 +40,36 @@ class HeadLayer(TreeLayer):
 
     def _functions(self) -> HeadCell:
         """Returns the cell, with defaults for the methods that it need not have."""
-        cell, dtype = self.cell, self.compute_dtype
-        send = getattr(cell, "message", None)
+        cell, send = self.cell, getattr(self.cell, "message", None)
 
         def prepare(inputs: Any) -> tuple[Any, Any]:
+            if type(cell) is not SumCell:
+                inputs = ops.cast(inputs, self.compute_dtype)
             own, gates = cell.prepare(inputs) if hasattr(cell, "prepare") else (inputs, inputs)
             return own, gates if send else None
 
-        return HeadCell(
-            cell,
-            prepare,
-            lambda states, *gates: ops.cast(send(states, *gates), dtype) if send else states,
-            lambda own, messages: ops.cast(cell(own, messages), dtype),
-            self.state_size,
-            getattr(cell, "message_size", self.state_size),
-        )
+        def message(states: Any, *gates: Any) -> Any:
+            if send is None:
+                return states
+            return ops.cast(send(ops.cast(states, self.compute_dtype), *gates), self._state_dtype)
 
-    def call(self, nodes: Any, heads: Any, training: bool | None = None) -> Any:
-        inputs, splits = self._flatten(nodes, heads, self._features)
-        trees = Heads.of(heads)
-        faults = trees.faults(splits[1:] - splits[:-1])
+        sizes = self.state_size, getattr(cell, "message_size", self.state_size)
+        return HeadCell(cell, prepare, message, self._update, *sizes)
+
+    def call(
+        self, nodes: Any, heads: Any, training: bool | None = None, nodes_mask: Any = None
+    ) -> Any:
+        batch = self._batch(nodes, heads, nodes_mask, self._features, Heads)
+        trees = batch.trees
         run = self._in_steps if trees.ops.is_compiling() else self._by_levels
-        return self._outputs(run(inputs, splits[:-1], trees, faults), heads, trees)
+        states = run(batch.vectors, batch.starts, trees, trees.faults(batch.given))
+        return self._outputs(states, heads, batch)
+
+    def _places_of_nodes(self, batch: Batch[Any]) -> Any:
+        """A node's state stands where its input did, which needs the two to be equally wide."""
+        if batch.vector_places is None:
+            return None
+        return batch.trees.ops.row_by_row(batch.vector_places, batch.tree_places)[0]
 
     def _by_levels(self, inputs: Any, starts: Any, trees: Heads, faults: Any) -> Any:
         tree_ops = trees.ops
@@ -99,6 +107,6 @@ class HeadLayer(TreeLayer):
         return nan_unless(valid, tree_ops.take(tree_ops.pad(states, 1, 0), wanted))
 
     def compute_output_spec(
-        self, nodes: Any, heads: Any, training: bool | None = None
+        self, nodes: Any, heads: Any, *args: Any, **kwargs: Any
     ) -> keras.KerasTensor:
         return self._output_spec(nodes, heads)

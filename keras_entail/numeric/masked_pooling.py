@@ -20,7 +20,7 @@ class MaskedPooling(keras.layers.Layer):
 
     Call arguments:
         words: Float `[batch, words, features]`.
-        present: Boolean `[batch, words]`, false on the padding at the end.
+        present: Boolean `[batch, words]`, false on the padding, wherever that stands.
 
     Returns:
         `[batch, features]`; zeros for a row without words.
@@ -40,15 +40,17 @@ class MaskedPooling(keras.layers.Layer):
         self.mode = mode
 
     def call(self, words: Any, present: Any) -> Any:
-        weights = ops.cast(present, words.dtype)[..., None]  # [batch, words, 1]
-        count = ops.sum(weights, axis=1)
-        if self.mode == "mean":
-            return ops.sum(words * weights, axis=1) / ops.maximum(count, 1)
+        if self.mode == "max":  # -1e4 is finite in float16
+            weights = ops.cast(present, words.dtype)[..., None]  # [batch, words, 1]
+            return ops.max(words + (weights - 1) * 1e4, axis=1) * ops.max(weights, axis=1)
+        # In 16 bits, neither a count nor a long sum would be right.
+        weights = ops.cast(present, "float64" if words.dtype == "float64" else "float32")
         if self.mode == "last":
-            following = ops.pad(weights[:, 1:], [(0, 0), (0, 1), (0, 0)])
-            return ops.sum(words * (weights - following), axis=1)
-        # -1e4 is finite in float16.
-        return ops.max(words + (weights - 1) * 1e4, axis=1) * ops.minimum(count, 1)
+            weights *= ops.cast(
+                ops.flip(ops.cumsum(ops.flip(weights, 1), 1), 1) == 1, weights.dtype
+            )
+        total = ops.sum(ops.cast(words, weights.dtype) * weights[..., None], axis=1)
+        return ops.cast(total / ops.maximum(ops.sum(weights, 1, keepdims=True), 1), words.dtype)
 
     def compute_mask(self, words: Any, mask: Any = None) -> None:
         """The words' mask ends here."""

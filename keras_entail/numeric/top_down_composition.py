@@ -28,7 +28,8 @@ class TopDownComposition(HeadLayer):
         nodes: Float `[batch, (nodes), features]`. For `"sum"`, `features` is `units`.
         heads: Integer `[batch, (nodes)]`: the number of each node's parent, counted from 1, and 0
             for the root. Both arguments are ragged (on TensorFlow), or both are padded: `heads`
-            with -1, which alone decides the lengths.
+            with -1 at the end. If `nodes` has a Keras mask, its masked places are left out, and
+            either may be padded on any side.
 
     Returns:
         `[batch, (nodes), units]` in the order of the input, either ragged, or padded with zeros

@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_entail.numeric.cells import CELLS, TreeRNNCell, TreeRNTNCell
-from keras_entail.numeric.tree_layer import TreeLayer, nan_unless
+from keras_entail.numeric.cells import CELLS, TreeRNNCell
+from keras_entail.numeric.tree_layer import Batch, TreeLayer, nan_unless
 from keras_entail.trees import levels
 from keras_entail.trees.forest import MALFORMED, Forest
 from keras_entail.trees.schedule import Schedule, plan
@@ -34,7 +34,8 @@ class TreeComposition(TreeLayer):
         leaves: Float `[batch, (words), units]`, or whole states of `state_size` columns.
         transitions: Integer `[batch, (2 * words - 1)]`: each tree in post-order, 0 for
             a word and 1 for a join. Both arguments are ragged (on TensorFlow), or both are
-            padded: `transitions` with -1, which alone decides the lengths.
+            padded: `transitions` with -1 at the end. If `leaves` has a Keras mask, its masked
+            places are left out, and either may be padded on any side.
         schedule: Optional, for ragged inputs: `trees.make_schedule(transitions)`.
 
     Returns:
@@ -78,45 +79,32 @@ class TreeComposition(TreeLayer):
         self._build_cell(child, child)
 
     def call(
-        self, leaves: Any, transitions: Any, schedule: Any = None, training: bool | None = None
+        self,
+        leaves: Any,
+        transitions: Any,
+        schedule: Any = None,
+        training: bool | None = None,
+        leaves_mask: Any = None,
     ) -> Any:
-        flat, splits = self._flatten(leaves, transitions, self._leaf_size)
-        forest = Forest.of(transitions)
-        if forest.ops.is_compiling():
-            states = self._in_steps(flat, splits, forest)
-        elif self._suits_waves(forest, training):
-            states = self._in_waves(flat, splits, forest)
+        batch = self._batch(leaves, transitions, leaves_mask, self._leaf_size, Forest)
+        if batch.trees.ops.is_compiling():
+            states = self._in_steps(batch)
         else:
-            states = self._by_levels(flat, splits, forest, schedule)
-        return self._outputs(states, transitions, forest)
+            states = self._by_levels(batch, schedule)
+        return self._outputs(states, transitions, batch)
 
     def _as_states(self, leaves: Any) -> Any:
         extra = self.state_size - self._leaf_size
         return ops.pad(leaves, [(0, 0), (0, extra)]) if extra else leaves
 
     def _compose(self, children: Any) -> Any:
-        left, right = ops.split(ops.reshape(children, (-1, 2 * self.state_size)), 2, axis=1)
-        return ops.cast(self.cell(left, right), self.compute_dtype)
+        both = ops.reshape(children, (-1, 2 * self.state_size))
+        if type(self.cell) is TreeRNNCell:  # splitting and joining would be a fifth of its time
+            return self._update(both, None)
+        return self._update(*ops.split(both, 2, axis=1))
 
-    def _suits_waves(self, forest: Forest, training: bool | None) -> bool:
-        written_out = type(self.cell) in (TreeRNNCell, TreeRNTNCell)
-        return bool(
-            written_out
-            and not (self.cell.dropout and training)
-            and self.cell.compute_dtype == self.compute_dtype == "float32"
-            and forest.ops.is_training_on_cpu()
-        )
-
-    def _in_waves(self, leaves: Any, splits: Any, forest: Forest) -> Any:
-        from keras_entail.trees.waves import compose_in_waves  # needs TensorFlow
-
-        cell = self.cell
-        tensors = [cell.tensor] if isinstance(cell, TreeRNTNCell) else []
-        weights = [ops.convert_to_tensor(w.value) for w in (cell.kernel, cell.bias, *tensors)]
-        return compose_in_waves(weights, leaves, splits, forest, self.return_nodes)
-
-    def _by_levels(self, leaves: Any, splits: Any, forest: Forest, schedule: Any) -> Any:
-        tree_ops, given = forest.ops, splits[1:] - splits[:-1]
+    def _by_levels(self, batch: Batch[Forest], schedule: Any) -> Any:
+        leaves, given, forest, tree_ops = batch.vectors, batch.given, batch.trees, batch.trees.ops
         if schedule is not None and not forest.padded:
             schedule = Schedule(*schedule)
             faults = tree_ops.ints(~forest.fits(schedule.words, given))
@@ -125,7 +113,7 @@ class TreeComposition(TreeLayer):
             schedule = plan(forest, faults)
         leaves = tree_ops.checked(faults, [MALFORMED], leaves)
         if forest.padded:
-            words = forest.spread(splits[:-1]) + forest.running_sums(forest.shifts) - 1
+            words = forest.spread(batch.starts) + forest.running_sums(forest.shifts) - 1
             leaves = tree_ops.take(leaves, tree_ops.partition(words, forest.shifts)[1])
         leaves = self._as_states(leaves)
 
@@ -137,18 +125,18 @@ class TreeComposition(TreeLayer):
         nodes = tree_ops.partition(forest.positions, forest.shifts + forest.reduces)[1]
         return tree_ops.segment_sum(states[:, : self.units], nodes, forest.size)
 
-    def _in_steps(self, leaves: Any, splits: Any, forest: Forest) -> Any:
-        tree_ops, faults = forest.ops, forest.faults(splits[1:] - splits[:-1])
+    def _in_steps(self, batch: Batch[Forest]) -> Any:
+        forest, tree_ops, faults = batch.trees, batch.trees.ops, batch.trees.faults(batch.given)
         valid = tree_ops.checked(faults, [MALFORMED], faults == 0)
-        leaves = self._as_states(leaves)
-        states = compose_in_steps(self._compose, self.cell, leaves, splits[:-1], forest, valid)
+        leaves = self._as_states(batch.vectors)
+        states = compose_in_steps(self._compose, self.cell, leaves, batch.starts, forest, valid)
         if self.return_nodes:
             return nan_unless(forest.spread(valid), states)
         roots = tree_ops.where(valid, forest.splits[:-1] + 2 * forest.words - 1, 0)
         return nan_unless(valid, tree_ops.take(tree_ops.pad(states, 1, 0), roots))
 
     def compute_output_spec(
-        self, leaves: Any, transitions: Any, schedule: Any = None, training: bool | None = None
+        self, leaves: Any, transitions: Any, *args: Any, **kwargs: Any
     ) -> keras.KerasTensor:
         return self._output_spec(leaves, transitions)
 

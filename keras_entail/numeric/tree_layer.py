@@ -1,14 +1,39 @@
 """What the layers that run a cell over a batch of trees have in common."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import keras
 from keras import ops
 
-from keras_entail.internals import sublayers
+from keras_entail.internals import freeze, sublayers
+from keras_entail.numeric.cells import SumCell
 from keras_entail.trees.backends import keras_internals, ops_for
 from keras_entail.trees.rows import PADDING, Rows, is_ragged
+
+Trees = TypeVar("Trees", bound=Rows)
+
+
+@dataclasses.dataclass(frozen=True)
+class Batch(Generic[Trees]):
+    """A layer's two arguments, with all rows end to end and any padding at each row's end.
+
+    Attributes:
+        vectors: `[positions, features]`.
+        starts: `[batch]`: where each row's vectors start.
+        given: `[batch]`: how many it has; without a mask, its padding counts too.
+        trees: The trees.
+        vector_places: With a mask, where each of the caller's vectors has gone.
+        tree_places: Likewise for each entry of the trees.
+    """
+
+    vectors: Any
+    starts: Any
+    given: Any
+    trees: Trees
+    vector_places: Any = None
+    tree_places: Any = None
 
 
 class TreeLayer(keras.layers.Layer):
@@ -34,6 +59,7 @@ class TreeLayer(keras.layers.Layer):
         self.units = units
         self.cell = cell
         self.return_nodes = return_nodes
+        self._freeze_cell()
         self.state_size = getattr(cell, "state_size", None) or units
         if not isinstance(self.state_size, int):
             raise ValueError(
@@ -46,9 +72,15 @@ class TreeLayer(keras.layers.Layer):
                 f"{self.state_size} columns, {getattr(cell, 'output_size', units)} of them output."
             )
 
+    def _freeze_cell(self) -> None:
+        """Keras's `trainable=False` does not reach a layer that is added after `__init__`."""
+        if not self.trainable:
+            freeze(self.cell)
+
     def _build_cell(self, first: keras.KerasTensor, second: keras.KerasTensor) -> None:
         """Calls the cell once, since its weights cannot be made inside the loop."""
         state = self.cell(first, second)
+        self._freeze_cell()
         if getattr(state, "shape", None) != (None, self.state_size):
             raise ValueError(
                 f"The cell must return one state of shape [nodes, {self.state_size}]; a wider "
@@ -79,34 +111,71 @@ class TreeLayer(keras.layers.Layer):
             self.supports_jit = False
         return ragged
 
-    def _flatten(self, vectors: Any, trees: Any, features: int) -> tuple[Any, Any]:
-        """Returns all rows' vectors end to end, and the `[batch + 1]` bounds of the rows."""
-        tree_ops = ops_for(trees)
-        if self._note_layout(vectors, trees):
-            flat, splits = vectors.values, tree_ops.ints(vectors.row_splits)
-        else:
-            batch, width = tree_ops.size(vectors), tree_ops.size(vectors, 1)
-            flat, splits = vectors, tree_ops.arange(batch + 1) * width
-        if flat.shape[-1] not in (None, features):
+    @property
+    def _state_dtype(self) -> str:
+        """States travel in 32 bits at least: in bfloat16, a sum of ones would stop at 256."""
+        return "float64" if self.compute_dtype == "float64" else "float32"
+
+    def _update(self, first: Any, second: Any) -> Any:
+        # `__call__` would cast a sum's terms to 16 bits.
+        cell = self.cell.call if type(self.cell) is SumCell else self.cell
+        return ops.cast(cell(first, second), self._state_dtype)
+
+    def _batch(
+        self, vectors: Any, trees: Any, mask: Any, features: int, kind: type[Trees]
+    ) -> Batch[Trees]:
+        """Lays all rows end to end, and moves the padding that a `mask` shows to each row's end."""
+        tree_ops, ragged = ops_for(trees), self._note_layout(vectors, trees)
+        if vectors.shape[-1] not in (None, features):
             raise ValueError(
                 f"The layer was built for `{self._VECTORS}` of {features} features. "
                 f"Received: shape={vectors.shape}"
             )
-        return ops.cast(tree_ops.reshape(flat, [-1, features]), self.compute_dtype), splits
+        flat = tree_ops.reshape(vectors.values if ragged else vectors, [-1, features])
+        flat, rows = ops.cast(flat, self._state_dtype), kind.of(trees)
+        if ragged:
+            splits = tree_ops.ints(vectors.row_splits)
+        else:
+            splits = tree_ops.arange(tree_ops.size(vectors) + 1) * tree_ops.size(vectors, 1)
+        if ragged or mask is None:
+            return Batch(flat, splits[:-1], splits[1:] - splits[:-1], rows)
+        present = Rows.of(mask)
+        places = present.packed_places(present.values)
+        tree_places = rows.packed_places(tree_ops.ints(rows.values != PADDING))
+        values = tree_ops.take(rows.values, tree_ops.invert(tree_places))
+        return Batch(
+            tree_ops.take(flat, tree_ops.invert(places)),
+            splits[:-1],
+            present.row_sums(present.values),
+            kind(values, rows.splits, rows.width),
+            places,
+            tree_places,
+        )
 
-    def _outputs(self, states: Any, trees: Any, rows: Rows) -> Any:
+    def _outputs(self, states: Any, trees: Any, batch: Batch[Any]) -> Any:
         """Gives the states of all positions, or of all roots, the layout of `trees`."""
+        rows = batch.trees
         if self.state_size > self.units:
             states = states[:, : self.units]
+        states = ops.cast(states, self.compute_dtype)
         if self.return_nodes and not rows.padded:
             return trees.with_values(rows.ops.reshape(states, [rows.size, self.units]))
-        sizes = [rows.batch, rows.width] if self.return_nodes else [rows.batch]
-        sizes = [size if known is None else known for size, known in zip(sizes, trees.shape)]  # noqa: B905
-        states = rows.ops.reshape(states, [*sizes, self.units])
-        if self.return_nodes:
-            # Keras shows `compute_mask` the first argument alone, and keeps a mask set here.
-            keras_internals.set_keras_mask(states, trees != PADDING)
+        if not self.return_nodes:
+            size = rows.batch if trees.shape[0] is None else trees.shape[0]
+            return rows.ops.reshape(states, [size, self.units])
+        present = rows.values != PADDING
+        if (places := self._places_of_nodes(batch)) is not None:
+            states, present = rows.ops.take(states, places), rows.ops.take(present, places)
+        sizes = zip([rows.batch, rows.width], trees.shape, strict=True)
+        shape = [size if known is None else known for size, known in sizes]
+        states = rows.ops.reshape(states, [*shape, self.units])
+        # Keras shows `compute_mask` the first argument alone, and keeps a mask set here.
+        keras_internals.set_keras_mask(states, rows.ops.reshape(present, shape))
         return states
+
+    def _places_of_nodes(self, batch: Batch[Any]) -> Any:
+        """Where the state for each position of the output was computed; None for the same place."""
+        return batch.tree_places
 
     def _output_spec(self, vectors: Any, trees: Any) -> keras.KerasTensor:
         ragged = self._note_layout(vectors, trees)

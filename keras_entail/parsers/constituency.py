@@ -1,13 +1,14 @@
 """A parser that runs inside the graph: it scores the gaps between words."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
 
+from keras_entail.frozen import Frozen
 from keras_entail.models import blocks
 from keras_entail.models.settings import ParserSettings
 from keras_entail.numeric.bidirectional_lstm import BidirectionalLSTM
@@ -17,7 +18,7 @@ from keras_entail.trees.gaps import transitions_from_gaps
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
-class Parser(keras.Model):
+class Parser(Frozen, keras.Model):
     """Gives tokens an unlabelled binary tree, inside the graph, for `TreeComposition` to follow.
 
     The network gives a score `s[i]` to the gap after each word. The sentence is split at
@@ -43,15 +44,17 @@ class Parser(keras.Model):
     [[0, 0, 1, 0, 1]]
     """
 
+    _parts = ("network",)
+
     def __init__(self, words: Sequence[str], network: keras.Model, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False
         self.lookup = word_lookup(words)
         self.network = network
-        self.trainable = False
         self.built = True
 
     def call(self, tokens: tf.RaggedTensor) -> tf.RaggedTensor:
+        self.require_weights()
         ids = word_ids(self.lookup, tokens)
         lengths = ids.row_lengths()
         counts = tf.maximum(2 * lengths - 1, 0)
@@ -67,13 +70,7 @@ class Parser(keras.Model):
         return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 
     def get_config(self) -> dict[str, Any]:
-        network = keras.saving.serialize_keras_object(self.network)
-        return {**super().get_config(), "words": known_words(self.lookup), "network": network}
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        network = keras.saving.deserialize_keras_object(config["network"], custom_objects)
-        return cls(**{**config, "network": network})
+        return {**super().get_config(), "words": known_words(self.lookup)}
 
 
 def build(blueprint: blocks.Blueprint, settings: ParserSettings) -> keras.Model:

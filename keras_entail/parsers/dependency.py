@@ -1,7 +1,7 @@
 """A dependency parser that runs inside the graph: each word picks its head."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import keras
 import numpy as np
@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras import ops
 
 from keras_entail.english.syntax import Role, Tag, Word
+from keras_entail.frozen import Frozen
 from keras_entail.models import blocks
 from keras_entail.models.settings import ParserSettings
 from keras_entail.numeric.bidirectional_lstm import BidirectionalLSTM
@@ -39,7 +40,7 @@ def split_scores(scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
-class DependencyParser(keras.Model):
+class DependencyParser(Frozen, keras.Model):
     """Gives each token its head, its role and its tag. The heads always form one tree.
 
     Args:
@@ -53,12 +54,13 @@ class DependencyParser(keras.Model):
         A `Parse`.
     """
 
+    _parts = ("network",)
+
     def __init__(self, words: Sequence[str], network: keras.Model, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False
         self.lookup = word_lookup(words)
         self.network = network
-        self.trainable = False
         self.built = True
 
     def call(self, tokens: tf.Tensor) -> Parse:
@@ -86,13 +88,7 @@ class DependencyParser(keras.Model):
         return tf.where(ids < FIRST_WORD_ID, 2**20, ids)
 
     def get_config(self) -> dict[str, Any]:
-        network = keras.saving.serialize_keras_object(self.network)
-        return {**super().get_config(), "words": known_words(self.lookup), "network": network}
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
-        network = keras.saving.deserialize_keras_object(config["network"], custom_objects)
-        return cls(**{**config, "network": network})
+        return {**super().get_config(), "words": known_words(self.lookup)}
 
 
 def parse_sentences(parser: DependencyParser, sentences: Sequence[str]) -> list[list[Word]]:

@@ -92,7 +92,7 @@ class Predictor(Judge[Answer]):
             raise InputError("explain takes one premise and one hypothesis, each a string")
         sides = encoded_strings([premise], "premise"), encoded_strings([hypothesis], "hypothesis")
         outputs = self._outputs(*sides)
-        row = {name: tensor.numpy()[0] for name, tensor in self._prove(*sides).items()}
+        row = {name: column[0] for name, column in self._prove(*sides).items()}
         row["by_logic"] = "by_logic" in outputs and outputs["by_logic"][0]
         return explanation(self, (premise, hypothesis), answers_in(outputs)[0], row)
 
@@ -108,12 +108,10 @@ class Predictor(Judge[Answer]):
 
     def _embedded(self, texts: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
         strings, embed = encoded_strings(texts, "text"), self._embed
-        vectors = np.zeros((len(strings), embed.output_shapes["embedding"][-1]), np.float32)
-        valid = np.zeros(len(strings), bool)
-        for rows in like_sized(list(map(len, strings))):
-            found = embed(strings[rows])
-            vectors[rows], valid[rows] = found["embedding"], found["valid"]
-        return vectors, valid
+        batches = list(like_sized(list(map(len, strings)))) or [[]]
+        found, order = [embed(strings[rows]) for rows in batches], np.argsort(np.hstack(batches))
+        vectors, valid = (np.concatenate([f[key] for f in found]) for key in ("embedding", "valid"))
+        return vectors[order], valid[order]
 
     @functools.cached_property
     def _embed(self) -> Any:
@@ -124,7 +122,7 @@ class Predictor(Judge[Answer]):
                 "this model reads both sentences together, so it has no vector for one; "
                 "denotation-small, bag, lstm and the tree models do"
             )
-        return _on_strings(embed, 1).get_concrete_function()
+        return _on_strings(embed, 1)
 
     @functools.cached_property
     def _prove(self) -> Any:
@@ -139,7 +137,7 @@ class Predictor(Judge[Answer]):
         return _unpickled, (pickle.dumps(self.model), config, self.precision)
 
     def _outputs(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
-        return {name: tensor.numpy() for name, tensor in self._call(premises, hypotheses).items()}
+        return self._call(premises, hypotheses)
 
 
 def load(
@@ -179,10 +177,9 @@ def load(
 
 
 def _on_strings(function: Callable[..., Any], columns: int) -> Any:
-    import tensorflow as tf
+    from keras_entail.prediction.running import OnStrings  # which needs TensorFlow
 
-    signature = [tf.TensorSpec([None], tf.string)] * columns
-    return tf.function(function, input_signature=signature, autograph=False)
+    return OnStrings(function, columns)
 
 
 def _check_precision(precision: str) -> None:

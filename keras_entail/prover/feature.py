@@ -63,6 +63,7 @@ class NaturalLogicFeature(FrozenFeature):
     """
 
     key = "logic"
+    _parts = ("parser", "tables")
 
     def __init__(self, lexicon: PathLike | None = None, **kwargs: Any) -> None:
         # What a saved model or the trainer gives; by default, those of the built-in prover.
@@ -122,15 +123,6 @@ class NaturalLogicFeature(FrozenFeature):
 
     def compute_output_spec(self, premise: Any, hypothesis: Any) -> keras.KerasTensor:
         return super().compute_output_spec(premise, hypothesis)["logic"]
-
-    def get_config(self) -> dict[str, Any]:
-        parts = {"parser": self.parser, "tables": self.tables}
-        return {**super().get_config(), **keras.saving.serialize_keras_object(parts)}
-
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        load = keras.saving.deserialize_keras_object
-        return cls(**{**config, **{name: load(config[name]) for name in ("parser", "tables")}})
 
 
 def _tokens(sentences: Sentences) -> tf.Tensor:

@@ -1,10 +1,8 @@
 """Writing a run folder so that a kill at any moment loses no finished epoch."""
 
 import contextlib
-import fcntl
 import importlib.metadata
 import json
-import os
 import platform
 import shutil
 import zipfile
@@ -12,13 +10,15 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import filelock
+
 import keras_entail
 from keras_entail.atomic import replacing, write_text
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs import folder
 
-_JOB = "job.json"
+_JOB, _LOCK = "job.json", ".lock"
 _RESULTS = (folder.MODEL, folder.METRICS, folder.REPORT, folder.CROSS_FIT, folder.CONFIG)
 
 
@@ -49,17 +49,12 @@ def _visible(path: Path) -> Iterator[Path]:
 def locked(path: Path) -> Iterator[None]:
     """Makes a folder if need be, and keeps other processes out of it."""
     path.mkdir(parents=True, exist_ok=True)
-    lock = os.open(path, os.O_RDONLY)
     try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{path}: another process is training into this folder") from None
-        except OSError:
-            pass  # some network file systems have no locks
+        lock = filelock.FileLock(path / _LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(f"{path}: another process is training into this folder") from None
+    with lock:
         yield
-    finally:
-        os.close(lock)
 
 
 class RunWriter:

@@ -75,6 +75,12 @@ class Rows:
         sums = self.row_sums(values)
         return self.ops.cumsum(values) - self.spread(self.ops.cumsum(sums) - sums)
 
+    def packed_places(self, present: Any) -> Any:
+        """Where each position goes, if those for which `present` is 1 come first in their row."""
+        ahead, starts = self.running_sums(present), self.spread(self.splits[:-1])
+        later = self.positions - ahead + self.spread(self.row_sums(present))
+        return self.ops.where(present > 0, starts + ahead - 1, later)
+
     def fits(self, needed: Any, given: Any) -> Any:
         """Whether each row was `given` the vectors that it needs, and then only padding."""
         needed, given = self.ops.row_by_row(needed, given)

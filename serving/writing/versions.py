@@ -4,16 +4,13 @@ The server loads any folder whose name is a number, whole or not, and ignores al
 """
 
 import contextlib
-import fcntl
-import logging
 import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from keras_entail.atomic import flush
+from keras_entail.atomic import flush, waited_for
 
-_LOG = logging.getLogger(__name__)
 _RECORDS = ".exports"
 
 
@@ -23,12 +20,7 @@ def staging(base: Path) -> Iterator[Path]:
     records = base.absolute() / _RECORDS
     records.mkdir(parents=True, exist_ok=True)
     staged = records / "staged"
-    with (records / "lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            _LOG.info("Waiting for another export into %s", base)
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with waited_for(records / "lock", f"another export into {base}"):
         if staged.exists():  # an export was killed
             shutil.rmtree(staged)
         try:

@@ -1,7 +1,9 @@
 """The products and norms of a network, in float32, bfloat16 or int8.
 
 Each method takes Keras weights and returns a function of `[tokens, units]` float32 tensors. Such a
-function treats each token alone, so that an answer cannot depend on the rest of its batch.
+function treats each token alone, so that an answer cannot depend on the rest of its batch. It is
+written in forms that TensorFlow's graph optimiser leaves as they are, so that it rounds alike op by
+op, in a graph, and on a server of another version.
 """
 
 import dataclasses
@@ -17,9 +19,6 @@ from keras_entail.networks.activations import activated
 from keras_entail.networks.packed import int8
 
 Function = Callable[[tf.Tensor], tf.Tensor]
-
-# TensorFlow's fused layer norm uses this, whatever the graph says. So we scale its input to match.
-_FUSED_EPSILON = 1e-3
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,14 +57,11 @@ class Float32:
         gamma, beta = (w.numpy() if self.frozen else w for w in (layer.gamma, layer.beta))
 
         def apply(values: tf.Tensor) -> tf.Tensor:
-            # In just this form, and with constant weights, TensorFlow makes one op of the rest.
-            # That op is faster, and unlike Rsqrt it rounds a row alike in any batch. It is not
-            # made after a product, hence the shift, which changes no norm.
-            values = values * (_FUSED_EPSILON / layer.epsilon) ** 0.5 + 1e-30
-            scale, offset = tf.convert_to_tensor(gamma), tf.convert_to_tensor(beta)
-            mean = tf.reduce_mean(values, [1], keepdims=True)
-            variance = tf.reduce_mean(tf.math.squared_difference(values, mean), [1], keepdims=True)
-            return tf.nn.batch_normalization(values, mean, variance, offset, scale, _FUSED_EPSILON)
+            centred = values - tf.reduce_mean(values, 1, keepdims=True)
+            # In float32, Rsqrt rounds a row by its place in the batch, and int8 magnifies that.
+            length = tf.cast(tf.math.reduce_euclidean_norm(centred, 1, keepdims=True), tf.float64)
+            factors = tf.math.rsqrt(tf.square(length) / values.shape[1] + layer.epsilon)
+            return tf.nn.bias_add(centred * int8.outer(tf.cast(factors, tf.float32), gamma), beta)
 
         return apply
 

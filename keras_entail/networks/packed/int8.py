@@ -7,6 +7,7 @@ adds neighbouring products in 16 bits, so the weights are scaled to keep those s
 
 import functools
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -49,14 +50,24 @@ class Product:
     def __call__(self, values: tf.Tensor) -> tf.Tensor:
         steps = 255 - self._zero
         least = -self._lowest * steps / self._zero if self._lowest else 1e-20
-        sizes = tf.abs(values) if self._lowest is None else values
-        scales = tf.maximum(tf.reduce_max(sizes, 1, keepdims=True), least) / steps  # [rows, 1]
-        rounded = tf.cast(values * (1 / scales) + (self._zero + 0.5), tf.uint8)
-        if self._vnni:
+        sizes = tf.reduce_max(values, 1, keepdims=True)  # [rows, 1]
+        if self._lowest is None:  # `abs` would write a copy
+            sizes = tf.maximum(sizes, -tf.reduce_min(values, 1, keepdims=True))
+        sizes = tf.maximum(sizes, least)
+        rounded = tf.cast(values * (steps / sizes) + (self._zero + 0.5), tf.uint8)
+        if tf.executing_eagerly():  # the ops need a graph; these sums are the same whole numbers
+            centred = tf.cast(rounded, tf.float32) - self._zero
+            sums = tf.matmul(centred, tf.cast(self._kernel, tf.float32))
+        elif self._vnni:
             sums = _multiply(rounded, self._kernel, self._offsets)
         else:
             sums = tf.nn.bias_add(_convolve(rounded, self._kernel), self._offsets)
-        return tf.nn.bias_add(sums * scales * self._scales, self._bias)
+        return tf.nn.bias_add(sums * outer(sizes, self._scales / np.float32(steps)), self._bias)
+
+
+def outer(of_rows: tf.Tensor, of_columns: Any) -> tf.Tensor:
+    """Multiplies `[rows, 1]` by `[columns]`. Two broadcasts in a row might be made in any order."""
+    return tf.matmul(of_rows, of_columns[None])
 
 
 @functools.cache

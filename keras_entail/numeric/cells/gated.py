@@ -41,7 +41,9 @@ class GatedCell(PairLayer):
         self.hidden_bias = self._add_bias("hidden_bias", 2 * units)
         self.kernel = self._add_kernel("kernel", (2 * units, 4 * units))
         self.bias = self._add_bias("bias", 4 * units)
-        self.norm = keras.layers.LayerNormalization(dtype=self.dtype_policy, name="norm")
+        self.norm = keras.layers.LayerNormalization(
+            dtype=self.dtype_policy, trainable=self.trainable, name="norm"
+        )
         self.norm.build((None, units))
 
     def call(self, left: Any, right: Any, training: bool | None = None) -> Any:

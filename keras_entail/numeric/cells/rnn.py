@@ -23,7 +23,8 @@ class TreeRNNCell(PairLayer):
         kernel_regularizer: Applied to `kernel`.
 
     Call arguments:
-        left, right: `[nodes, units]`: the states of each node's two children.
+        left, right: `[nodes, units]`: the states of each node's two children. With None for
+            `right`, `left` has both side by side.
 
     Returns:
         `[nodes, units]`.
@@ -42,8 +43,8 @@ class TreeRNNCell(PairLayer):
         self.bias = self._add_bias("bias", self.units)
 
     def call(self, left: Any, right: Any, training: bool | None = None) -> Any:
-        children = self._drop(ops.concatenate([left, right], axis=-1), training)
-        return ops.tanh(affine(children, self.kernel, self.bias))
+        children = left if right is None else ops.concatenate([left, right], axis=-1)
+        return ops.tanh(affine(self._drop(children, training), self.kernel, self.bias))
 
 
 def _near_mean(shape: tuple[int, int], dtype: Any = None) -> Any:

@@ -53,7 +53,8 @@ class Prover:
         blank = dict.fromkeys([*_NO_CHAIN, "reason"], reason * 0)
 
         def numbers(text: tf.Tensor) -> Tensors:
-            return {name: tensor for name, tensor in self._analyse(text).items() if name in blank}
+            analyse = self._chains if tf.executing_eagerly() else self._analyse
+            return {name: tensor for name, tensor in analyse(text).items() if name in blank}
 
         return _screened(_on_rows(numbers, premises, hypotheses, reason == 0, blank), reason)
 

@@ -24,10 +24,6 @@ def is_compiling() -> bool:
     return _JAX or keras_internals.in_symbolic_scope()
 
 
-def is_training_on_cpu() -> bool:
-    return False  # which would choose waves, and they are TensorFlow's
-
-
 def ints(values: Any) -> Any:
     return ops.cast(values, "int32")
 

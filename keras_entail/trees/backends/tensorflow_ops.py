@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python import xla
-from tensorflow.python.eager import record
 
 _PILES = 24
-ROW_BY_ROW = "vectors_and_trees_row_by_row"  # names the op that fails if their batches differ
+_ROW_BY_ROW = "vectors_and_trees_row_by_row"  # names the op that fails if their batches differ
 
 arange = tf.range
 at_least = tf.maximum  # of sizes
@@ -22,12 +20,6 @@ where = tf.where
 
 def is_compiling() -> bool:
     return tf.__internal__.get_enclosing_xla_context() is not None
-
-
-def is_training_on_cpu() -> bool:
-    """Whether a graph is being made, with a tape watching and no GPU. An export has no tape."""
-    watched = not tf.executing_eagerly() and record.could_possibly_record()
-    return bool(watched) and not tf.config.get_visible_devices("GPU")
 
 
 def ints(values: Any) -> tf.Tensor:
@@ -62,18 +54,6 @@ def add_at(buffer: tf.Tensor, rows: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
     return tf.tensor_scatter_nd_add(buffer, rows[:, None], values)
 
 
-def window(values: tf.Tensor, start: tf.Tensor, rows: int) -> tf.Tensor:
-    """Some rows of a matrix. For XLA only."""
-    return tf.ensure_shape(
-        xla.dynamic_slice(values, [start, 0], [rows, values.shape[1]]), [rows, values.shape[1]]
-    )
-
-
-def write(buffer: tf.Tensor, start: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
-    """Overwrites some rows of a matrix, in place. For XLA only."""
-    return xla.dynamic_update_slice(buffer, values, tf.stack([start, 0]))
-
-
 def partition(values: tf.Tensor, flags: tf.Tensor) -> list[tf.Tensor]:
     """The values whose flag is 0, and those whose flag is 1."""
     return list(tf.dynamic_partition(values, flags, 2))
@@ -102,7 +82,7 @@ def invert(order: tf.Tensor) -> tf.Tensor:
 
 def row_by_row(first: tf.Tensor, second: tf.Tensor) -> list[tf.Tensor]:
     """Fails if the two have different numbers of rows, where comparing them might broadcast."""
-    return list(tf.unstack(tf.stack([first, second], name=ROW_BY_ROW), 2))
+    return list(tf.unstack(tf.stack([first, second], name=_ROW_BY_ROW), 2))
 
 
 def checked(faults: tf.Tensor, problems: Sequence[str], values: tf.Tensor) -> tf.Tensor:

@@ -87,17 +87,17 @@ def test_a_feed_forward_block_in_int8(activation, kernel):
     assert (np.abs(found - expected).max(1) < 0.03 * np.abs(expected).max(1)).all()
 
 
-def test_a_fused_norm_keeps_its_epsilon_and_rounds_alike_in_any_batch(kernel):
+def test_a_norm_keeps_its_epsilon_and_rounds_alike_in_any_batch(kernel):
     layer = keras.layers.LayerNormalization(epsilon=1e-7)
     rng = np.random.default_rng(0)
     values = np.float32(rng.normal(size=(40, 64)) / 1000)
     layer.build(values.shape)
     layer.set_weights(list(rng.normal(size=(2, 64))))
-    fused = tf.function(
+    norm = tf.function(
         ARITHMETIC["int8"]().norm(layer), [tf.TensorSpec([None, 64])], autograph=False
     )
-    np.testing.assert_allclose(fused(values), layer(values), atol=1e-4)
-    np.testing.assert_array_equal([fused(row[None])[0] for row in values], fused(values))
+    np.testing.assert_allclose(norm(values), layer(values), atol=1e-4)
+    np.testing.assert_array_equal([norm(row[None])[0] for row in values], norm(values))
 
 
 def test_a_stored_run_is_pickled_and_exported_in_int8(kernel, native, tmp_path, caplog, backbones):
@@ -126,7 +126,7 @@ def test_the_largest_products_are_exact(vnni, kernel, monkeypatch):
     np.testing.assert_allclose(product(tf.ones([2, 65])), [weights.sum(0)] * 2, rtol=0.01)
 
 
-def test_a_graph_for_vnni_is_refused_on_a_cpu_without_it(kernel, monkeypatch):
+def test_a_graph_for_vnni_is_renorm_on_a_cpu_without_it(kernel, monkeypatch):
     monkeypatch.setattr(int8, "has_vnni", lambda: True)
     monkeypatch.setattr(int8, "_sums_are_exact", lambda: tf.constant(False))
     with pytest.raises(tf.errors.InvalidArgumentError, match="made for CPUs with VNNI"):

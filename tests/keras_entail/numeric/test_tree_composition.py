@@ -118,22 +118,6 @@ def test_padded_inputs(cell, return_nodes, forest, xla):
     assert_close(found, reference(layer, forest, words))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("cell", "return_nodes"), [("rnn", False), ("rntn", True)])
-def test_waves_of_every_width_equal_the_levels(cell, return_nodes):
-    _, by_levels, in_waves = make(cell, return_nodes)
-    # 384 words, which fill a capacity, and levels of 121 joins down to 1.
-    forest = [chain(2, "left")] * 80 + [chain(5, "right")] * 40 + [chain(24, "left")]
-    assert_close(in_waves(*batch(forest)), by_levels(*batch(forest)))
-
-
-def test_only_training_compiles_anything():
-    layer, _, training = make("rnn", False)
-    inference = tf.function(lambda w, t: layer(as_rows(w, t), t), input_signature=SPECS)
-    graphs = (str(f.get_concrete_function().graph.as_graph_def()) for f in (training, inference))
-    assert ["Xla" in graph for graph in graphs] == [True, False]
-
-
 def test_ragged_inputs_survive_xla():
     layer, ragged, _ = make("rnn", False)
     words, transitions = batch(MIXED)
@@ -201,7 +185,7 @@ def test_malformed_rows_never_give_numbers():
         np.testing.assert_array_equal(compiled(*padded)[:, 0], [2, np.nan, 2], err_msg=name)
 
 
-def test_waves_refuse_malformed_rows_too():
+def test_training_refuses_malformed_rows_too():
     layer = make("rnn", False)[0]
 
     @tf.function(autograph=False, reduce_retracing=True)

@@ -7,6 +7,7 @@ import tensorflow as tf
 from tree_reference import ragged_transitions
 
 from keras_entail import layers
+from keras_entail.numeric.cells import CELLS
 
 IDS = tf.ragged.constant([[1, 2, 3], [1, 2, 3], [4], [2, 1]])
 TRANSITIONS = ragged_transitions([[0, 0, 1, 0, 1], [0, 0, 0, 1, 1], [0], [0, 0, 1]])
@@ -84,7 +85,7 @@ def test_fit_save_and_load(cell, ragged, xla, policy, tmp_path):
 
 
 @pytest.mark.parametrize("policy", ["mixed_float16", "mixed_bfloat16"], indirect=True)
-@pytest.mark.parametrize("cell", layers.cells.CELLS)
+@pytest.mark.parametrize("cell", CELLS)
 def test_every_cell_in_mixed_precision(cell, policy):
     model = own_model(cell, True)
     assert model.layers[-2].compute_dtype == policy.removeprefix("mixed_")
@@ -125,9 +126,9 @@ def test_the_decision_that_keras_makes_on_a_gpu(make, ragged, xla, monkeypatch):
     assert learns(model, ragged, jit_compile=xla)
 
 
-@pytest.mark.parametrize("name", [name for name in layers.cells.CELLS if name != "sum"])
+@pytest.mark.parametrize("name", [name for name in CELLS if name != "sum"])
 def test_dropout_and_regularisers_in_the_built_in_cells(name):
-    cell = layers.cells.CELLS[name](8, dropout=0.5, kernel_regularizer="l2")
+    cell = CELLS[name](8, dropout=0.5, kernel_regularizer="l2")
     model = own_model(type(cell).from_config(cell.get_config()), True)
     assert sum(model.losses) > 0
     np.testing.assert_array_equal(model(inputs(True)), model(inputs(True)))
