@@ -1,4 +1,4 @@
-"""`python -m benchmarks.jobs MODEL...`: how well, and how fast, models check and classify."""
+"""`python -m benchmarks.jobs MODEL...`: how well, and how fast, models classify."""
 
 import argparse
 import random
@@ -12,11 +12,11 @@ from tabulate import tabulate
 
 import keras_entail
 from keras_entail.cli import flags, runtime
-from keras_entail.data.documents import read_texts, scored_rows
+from keras_entail.data.documents import read_texts
 from keras_entail.data.reading import AS_USUAL
 from keras_entail.evaluation import tables
 from keras_entail.evaluation.intervals import share_interval
-from keras_entail.prediction.classifying import TEMPLATE
+from keras_entail.prediction.classifying.labellings import TEMPLATE
 from keras_entail.prediction.predictor import PRECISIONS
 
 Row = TypeVar("Row")
@@ -28,7 +28,6 @@ def main() -> int:
     parser = runtime.Parser("python -m benchmarks.jobs", __doc__)
     parser.add_argument("models", nargs="+", metavar="MODEL")
     files: dict[str, Any] = {"nargs": "+", "default": [], "metavar": "FILE"}
-    parser.add_argument("--claims", **files, help="rows of document, claim and label")
     parser.add_argument("--texts", **files, help="rows of text and label")
     parser.add_argument("--template", default=TEMPLATE, help="for one more way of classifying")
     parser.add_argument("--describe", nargs="+", default=[], metavar="LABEL=TEXT", help="likewise")
@@ -43,8 +42,6 @@ def _run(arguments: argparse.Namespace) -> None:
     for name in arguments.models:
         model = keras_entail.load(name, precision=arguments.precision)
         model.predict("The first call traces the model.", "It is not timed.")
-        for file in arguments.claims:
-            _show(f"{name} on {file}", [_check(model, file, arguments.rows)])
         for file in arguments.texts:
             _show(f"{name} on {file}", _classify(model, file, arguments))
 
@@ -56,19 +53,6 @@ def _show(title: str, rows: Sequence[dict[str, Any]]) -> None:
 def _sample(rows: list[Row], count: int | None) -> list[Row]:
     chosen = random.Random(0).sample(range(len(rows)), min(count or len(rows), len(rows)))
     return [rows[number] for number in sorted(chosen)]
-
-
-def _check(model: Any, file: str, count: int | None) -> dict[str, Any]:
-    rows = _sample(scored_rows(file, AS_USUAL, documents=True), count)
-    started = time.perf_counter()
-    scores = keras_entail.evaluate(model, rows)
-    return {
-        "claims": len(rows),
-        "AUC": f"{scores['auc']:.3f}",
-        "95% interval": " to ".join(f"{bound:.3f}" for bound in scores["auc_interval"] or ()),
-        "balanced accuracy %": tables.percent(scores["balanced_accuracy"]),
-        "seconds a claim": f"{(time.perf_counter() - started) / len(rows):.3f}",
-    }
 
 
 def _classify(model: Any, file: str, arguments: argparse.Namespace) -> list[dict[str, Any]]:

@@ -63,9 +63,9 @@ def _epoch(
 def _pipeline(pairs: Sequence[Pair], folder: Path, arguments: argparse.Namespace) -> str:
     """Compares the pipeline alone with `fit` on batches that are in memory already."""
     import keras_entail
+    from keras_entail.assembly.encoding import encode
     from keras_entail.models.registry import MODELS
     from keras_entail.pipelines.feeds import Feed
-    from trainers.kinds.encoding import encode
 
     model, size = keras_entail.load(folder / "run"), MODELS["attention"].training.batch_size
     started = time.perf_counter()

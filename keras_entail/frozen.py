@@ -45,7 +45,7 @@ class Frozen(keras.layers.Layer):
         import tensorflow as tf
 
         with tf.init_scope():
-            if self._awaited in _KEPT:
+            if self._awaited and self._awaited in _KEPT:
                 self.set_weights(_KEPT[self._awaited])
             elif self._awaited != checksum(self.get_weights()):
                 return False
@@ -70,7 +70,7 @@ class Frozen(keras.layers.Layer):
         load = keras.saving.deserialize_keras_object
         parts = {name: load(config[name], custom_objects) for name in cls._parts if name in config}
         layer = cls(**{**config, **parts})
-        if layer._awaited in _KEPT and len(layer.weights) == len(_KEPT[layer._awaited]):
+        if (kept := _KEPT.get(layer._awaited or "")) and len(layer.weights) == len(kept):
             layer._restored()
         return layer
 

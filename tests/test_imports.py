@@ -34,6 +34,7 @@ ORDER = {
         "parsers",
         "features",
         "prover",
+        "assembly",
         "layers",
         "backbones",
         "prediction",
@@ -42,7 +43,7 @@ ORDER = {
         "__main__",
     ],
     "trainers": ["jobs", "engine", "starts", "kinds", "api", "cli", "COMMANDS", "sweep"],
-    "serving": ["layout", "ops", "warm_up", "verifying", "writing", "calling", "COMMANDS"],
+    "serving": ["layout", "ops", "warm_up", "verifying", "writing", "calling", "app", "COMMANDS"],
 }
 
 

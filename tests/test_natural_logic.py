@@ -57,6 +57,7 @@ def test_explain_gives_the_proof(model, monkeypatch, capsys):
         {
             **{"edit": "insert", "removed": "", "added": "small", "lexical": ">"},
             **{"place": "downward", "projected": "<", "grade": "proved"},
+            "rule": "drop a plain adjective",
             "sentence": "nobody who keeps a small pet is lonely .",
         }
     ]

@@ -1,5 +1,6 @@
 """`trainers.train`: the one path from pairs to a run folder."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from keras_entail.data.reading import LabelMap
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs.writer import check_destination
-from trainers.jobs import splits
+from trainers.jobs import classes, splits
 from trainers.jobs.job import Job
 from trainers.jobs.tasks import NLI
 from trainers.kinds.run import Run
@@ -27,11 +28,11 @@ def train(
     model: str | None = None,
     settings: Mapping[str, Any] | None = None,
     vectors: PathLike | None = "auto",
-    init: PathLike | None = None,
+    init: Any = None,
     parser: PathLike | None = None,
     cpr: PathLike | None = None,
     backbone: PathLike | None = None,
-    teacher: PathLike | None = None,
+    teacher: Any = None,
     unlabelled: PairSource | Sequence[PairSource] | None = None,
     labels: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
@@ -46,6 +47,7 @@ def train(
     encoding: str | None = None,
     label_map: LabelMap | None = None,
     teacher_precision: str = "float32",
+    folds: int | None = None,
     **features: Any,
 ) -> Run:
     """Trains a classifier and writes its run folder. The same call resumes a run that was killed.
@@ -63,8 +65,8 @@ def train(
         settings: The model's and the training's settings, as for `--set`.
         vectors: A file of word vectors, a name to download, or None or `"none"` to learn
             them from the rows. By default GloVe 840B (2 GB), and none for generated rows.
-        init: A finished run to start from, `hf://NAME`, or a checkpoint's folder. It brings its
-            model, vocabulary and vectors, and its head for the labels that mean the same.
+        init: Whatever `keras_entail.load` takes or returns. It brings its model, vocabulary and
+            vectors, and its head for the labels that mean the same or that it answers alike.
         parser: A run whose parser a tree model uses in place of the built-in one.
         cpr: A probability model's run, whose P(hypothesis | premise) becomes a feature.
         backbone: For `transformer`, a checkpoint's folder or its name on Hugging Face.
@@ -85,6 +87,8 @@ def train(
         encoding: That of text files, such as `"mac_roman"`; by default it is detected.
         label_map: The new name of each label that is to change as the rows are read.
         teacher_precision: Or `"bfloat16"` or `"int8"`, in which a transformer labels faster.
+        folds: For a small file without `dev`: cross-validates in so many folds, and then trains on
+            all rows for as many epochs as were best there.
         **features: The options of further frozen features, named as their flags are.
 
     Raises:
@@ -98,7 +102,9 @@ def train(
 
 
 def classifier_trainer(job: Job, given: Corpus) -> "ClassifierTrainer":
-    corpus, counts = splits.checked(given, job.reading.labels), splits.count_unlabelled(given)
+    if not (named := classes.named_classes(job, given)):
+        given = dataclasses.replace(given, labels=classes.with_lacking(job, given) or given.labels)
+    corpus, counts = splits.checked(given, named, job.folds), splits.count_unlabelled(given)
     if job.teacher is not None:
         corpus = splits.with_unlabelled(corpus, given, job.unlabelled, job.reading)
         counts["train"] = splits.count_unlabelled(corpus)["train"]
@@ -110,5 +116,6 @@ def classifier_trainer(job: Job, given: Corpus) -> "ClassifierTrainer":
 
     # Imported only now, so that bad input is refused without waiting for TensorFlow.
     from trainers.kinds.classifier import ClassifierTrainer
+    from trainers.kinds.cross_validation import CrossValidatingTrainer
 
-    return ClassifierTrainer(job, corpus, counts)
+    return (CrossValidatingTrainer if job.folds else ClassifierTrainer)(job, corpus, counts)

@@ -35,7 +35,11 @@ class _Experiment(command.Command):
             "(default: generated data)",
         )
         parser.add_argument(
-            "--folds", type=int, metavar="N", help="repeat on N freshly generated data sets"
+            "--folds",
+            dest="repeats",
+            type=int,
+            metavar="N",
+            help="repeat on N freshly generated data sets",
         )
 
     def trainer(self, job: Job, arguments: argparse.Namespace) -> "Trainer":
@@ -97,12 +101,14 @@ def _run(arguments: argparse.Namespace) -> None:
 def _corpora(job: Job, arguments: argparse.Namespace) -> dict[str, Corpus]:
     """Returns each fold's corpus, by the name of its run folder."""
     experiment, named = job.task.name, command.named_files(arguments)
-    if arguments.folds is not None and (arguments.folds < 1 or arguments.train or arguments.data):
+    if arguments.repeats is not None and (
+        arguments.repeats < 1 or arguments.train or arguments.data
+    ):
         raise InputError("--folds takes a positive number, and repeats on generated data only")
     if arguments.train:
         return {"": logic_corpus(experiment, named)}
     if arguments.data in (None, "demo"):
-        seeds = range(job.seed, job.seed + (arguments.folds or 1))
+        seeds = range(job.seed, job.seed + (arguments.repeats or 1))
         made = (generated_corpus(experiment, seed).relabelled(job.reading) for seed in seeds)
         found = {str(number): corpus for number, corpus in enumerate(made, 1)}
     else:

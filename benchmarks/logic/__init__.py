@@ -1,5 +1,5 @@
-"""Natural logic on English: fitting its trust on dev data, and scoring it."""
+"""Natural logic on English: its proofs, and what it does for a classifier."""
 
 from keras_entail.networks.onednn import use_onednn
 
-use_onednn()  # for --precision int8, before these modules import TensorFlow
+use_onednn()  # for int8, before these modules import TensorFlow

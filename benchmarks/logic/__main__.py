@@ -1,111 +1,78 @@
-"""Scores a model's exports with and without natural logic.
+"""Counts the prover's proofs and false proofs, and scores models with and without natural logic.
 
-    python -m benchmarks.logic MODEL FILE... --work DIR
+    python -m benchmarks.logic FILE... --models MODEL...
 
-A file with the label `not_entailment` is scored two-way, and MED's directions are given apart.
-The export without logic is asked only about the rows that have a chain of edits: on the others,
-the decision passes its probabilities on unchanged.
+A proof counts if it settles the pair: it is of entailment or contradiction. Alone, the prover
+answers by a proved or presumed chain, and otherwise says neutral. A file with the label
+`not_entailment` is scored two-way. A model without logic is asked only about the rows that have a
+chain of edits: on the others, the decision passes its probabilities on unchanged.
 """
 
 import argparse
+import functools
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 from tabulate import tabulate
 
-import serving
-from benchmarks.logic.fit import gold_classes
+import keras_entail
 from keras_entail.cli import runtime
-from keras_entail.data.labels import ENTAILMENT_LABELS
-from keras_entail.data.reader import read_pairs, read_records
-from keras_entail.evaluation.calibration import calibration
+from keras_entail.data.labels import ENTAILMENT_LABELS, NEUTRAL
+from keras_entail.data.reader import read_pairs
 from keras_entail.layers import NaturalLogicFeature
-from keras_entail.logic import RELATIONS
-from keras_entail.pipelines.batching import like_sized
+from keras_entail.prover.calculus import Grade
 from keras_entail.prover.decision import targets_for
-from serving.verifying.session import Session
+from trainers.kinds.prover.trust import chains, gold_classes
 
-_DIRECTIONS = ("upward", "downward", "non_monotone")
-
-
-def _ask(session: Session, pairs: np.ndarray, signature: str, *names: str) -> list[np.ndarray]:
-    batches = list(like_sized([len(p) + len(h) for p, h in pairs]))
-    answers = [
-        session.run({"premise": pairs[rows, 0], "hypothesis": pairs[rows, 1]}, signature)
-        for rows in batches
-    ]
-    order = np.argsort(np.concatenate(batches))
-    return [np.concatenate([answer[name] for answer in answers])[order] for name in names]
+_NEUTRAL = ENTAILMENT_LABELS.index(NEUTRAL)
 
 
-def _probabilities(session: Session, pairs: np.ndarray) -> np.ndarray:
-    found, classes = _ask(session, pairs, "serving_default", "probabilities", "classes")
-    return found[:, [list(classes[0]).index(label.encode()) for label in ENTAILMENT_LABELS]]
+def _score(file: Path, prover: NaturalLogicFeature, models: dict[str, Any]) -> dict[str, Any]:
+    pairs = [(p.premise, p.hypothesis, p.label) for p in read_pairs(file) if p.label]
+    *sides, labels = (np.array(column, object) for column in zip(*pairs, strict=True))
+    gold, (chained, cases) = gold_classes(list(labels)), chains(prover, *map(list, sides))
+    grades, alone = np.full(len(gold), Grade.GUESSED), np.full(len(gold), _NEUTRAL)
+    grades[chained], alone[chained] = (
+        cases[:, 1],
+        targets_for(ENTAILMENT_LABELS).argmax(1)[cases[:, 0]],
+    )
+    alone[grades == Grade.GUESSED] = _NEUTRAL
+    right, settled = gold[np.arange(len(gold)), alone] == 1, alone != _NEUTRAL
+    proved = settled & (grades == Grade.PROVED)
+    row = {
+        "set": file.name,
+        "rows": len(gold),
+        "proofs": proved.sum(),
+        "false": (proved & ~right).sum(),
+        "alone %": 100 * right.mean(),
+        "its precision %": 100 * right[settled].mean(),
+    }
 
+    def rights(model: Any, rows: Any) -> np.ndarray:
+        answers = model.predict(*(side[rows] for side in sides))
+        said = [[answer.label == label for label in ENTAILMENT_LABELS] for answer in answers]
+        return np.array((gold[rows] * said).any(axis=1))
 
-def _score(file: Path, plain: Session, logic: Session, prover: Any) -> list[dict[str, Any]]:
-    records = (record for _, record in read_records(file))
-    labelled = [row for row in zip(read_pairs(file), records, strict=True) if row[0].label]
-    pairs = np.array([(pair.premise, pair.hypothesis) for pair, _ in labelled], object)
-    gold = gold_classes([pair for pair, _ in labelled])
-    features = prover(*pairs.T).numpy()
-    relations, chained = features[:, : len(RELATIONS)], features[:, len(RELATIONS) :].any(axis=1)
-    after = _probabilities(logic, pairs)
-    before = after.copy()
-    before[chained] = _probabilities(plain, pairs[chained])
-
-    def right(probabilities: np.ndarray) -> np.ndarray:
-        return gold[np.arange(len(gold)), probabilities.argmax(axis=1)] == 1
-
-    def error(probabilities: np.ndarray) -> float:
-        sure = probabilities.max(axis=1)
-        if two_way:
-            sure = np.where(probabilities.argmax(axis=1) == 0, sure, 1 - probabilities[:, 0])
-        return float(calibration(sure, right(probabilities))["error"])
-
-    two_way, proved = gold.sum(axis=1).max() > 1, relations[:, RELATIONS.index("#")] == 0
-    alone = relations @ targets_for(ENTAILMENT_LABELS)
-    groups = {file.name: np.ones(len(pairs), bool)}
-    for direction in _DIRECTIONS:
-        groups[f"- {direction}"] = np.array([direction in r.get("genre", "") for _, r in labelled])
-    return [
-        {
-            "set": name,
-            "rows": rows.sum(),
-            "without %": 100 * right(before)[rows].mean(),
-            "with %": 100 * right(after)[rows].mean(),
-            "proved %": 100 * proved[rows].mean(),
-            "proof right %": 100
-            * right(alone)[rows & proved].sum()
-            / max((rows & proved).sum(), 1),
-            **({"calibration": f"{error(before):.3f}, {error(after):.3f}"} if rows.all() else {}),
-        }
-        for name, rows in groups.items()
-        if rows.any()
-    ]
+    for name, (plain, logic) in models.items():
+        before = (after := rights(logic, slice(None))).copy()
+        before[chained] = rights(plain, chained)
+        row[name] = f"{100 * before.mean():.2f} to {100 * after.mean():.2f}"
+    return row
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    plain, logic = (
-        serving.export_model(
-            arguments.model, arguments.work / name, precision=arguments.precision, logic=with_logic
-        )
-        for name, with_logic in (("plain", False), ("logic", True))
-    )
-    prover = tf.function(
-        NaturalLogicFeature(), [tf.TensorSpec([None], tf.string)] * 2, autograph=False
-    )
-    with Session(plain) as without, Session(logic) as with_it:
-        rows = [row for file in arguments.files for row in _score(file, without, with_it, prover)]
-    print(tabulate(rows, "keys", "github", floatfmt=".2f"))
+    models = {}
+    for name in arguments.models:
+        model, _, precision = name.partition("=")
+        plain = keras_entail.load(model, precision=precision or None)
+        models[name] = plain, keras_entail.load(plain, logic=True)
+    score = functools.partial(_score, prover=NaturalLogicFeature(), models=models)
+    print(tabulate(list(map(score, arguments.files)), "keys", "github", floatfmt=".1f"))
 
 
 if __name__ == "__main__":
     parser = runtime.Parser("python -m benchmarks.logic", __doc__)
-    parser.add_argument("model", metavar="MODEL")
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--work", type=Path, required=True, metavar="DIR", help="gets the exports")
-    parser.add_argument("--precision", default="float32")
+    parser.add_argument("--models", nargs="+", default=[], metavar="MODEL[=PRECISION]")
     raise SystemExit(runtime.run(parser, _run, None))

@@ -18,10 +18,12 @@ from typing import TYPE_CHECKING, Any
 
 from keras_entail.atomic import flush, waited_for
 from keras_entail.backbones import hub
+from keras_entail.backbones.short_names import ShortName, short_name
 from keras_entail.downloads import cache_folder
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.models.registry import MODELS
+from keras_entail.prover.rules.book import built_in
 from keras_entail.runs import folder
 from keras_entail.runs.writer import library_versions
 
@@ -30,7 +32,7 @@ if TYPE_CHECKING:
     from keras_entail.models.classifier import Classifier
 
 _LOG = logging.getLogger(__name__)
-_CONVERTER = 1  # raise it when a conversion would come out differently
+_CONVERTER = 2  # raise it when a conversion would come out differently
 _USUAL_LABELS = {"entailment", "neutral", "contradiction", "not_entailment"}
 
 
@@ -50,16 +52,18 @@ def as_run(model: PathLike) -> PathLike:
     Raises:
         InputError: If the checkpoint cannot be fetched or read, or has no head with named classes.
     """
+    if short := short_name(model):
+        model = short.checkpoint
     if not is_checkpoint(model):
         return model
     name = hub.hub_name(model) or Path(model).resolve().name
-    run = cache_folder() / "checkpoints" / _key(model, name)
+    run = cache_folder() / "checkpoints" / _key(model, name, short)
     if not _is_whole(run):
         source = hub.locate_backbone(model)
         with _staging(run) as staged:
             if not _is_whole(run):  # or another process has just made it
                 _LOG.info("Converting %s, once, to %s", model, run)
-                _convert(source, model, name, staged)
+                _convert(source, model, name, staged, short)
                 if not _is_whole(run):
                     shutil.rmtree(run, ignore_errors=True)
                     staged.rename(run)
@@ -85,9 +89,14 @@ def classifier(checkpoint: "Checkpoint", labels: tuple[str, ...]) -> "Classifier
     )
 
 
-def _key(model: PathLike, name: str) -> str:
+def _key(model: PathLike, name: str, short: ShortName | None) -> str:
     """A name on the hub is converted once; a folder again whenever one of its files changes."""
     identity: list[Any] = [_CONVERTER, name]
+    if short:
+        identity.append(dataclasses.asdict(short))
+    if short and short.logic:
+        prover = (folder.BUILT_IN_PROVER / folder.MODEL).stat().st_size
+        identity += [built_in(), folder.LOGIC_TRUST.read_text("utf-8"), prover]
     if not hub.hub_name(model):
         files = sorted(path for path in Path(model).resolve().iterdir() if path.is_file())
         kinds = (".json", ".safetensors", ".model", ".txt")
@@ -115,7 +124,7 @@ def _staging(run: Path) -> Iterator[Path]:
             yield staged
 
 
-def _convert(source: Path, model: PathLike, name: str, run: Path) -> None:
+def _convert(source: Path, model: PathLike, name: str, run: Path, short: ShortName | None) -> None:
     from keras_entail.backbones.checkpoint import read_checkpoint
 
     checkpoint = read_checkpoint(source, exact=True)
@@ -124,8 +133,11 @@ def _convert(source: Path, model: PathLike, name: str, run: Path) -> None:
         converted = classifier(checkpoint, labels)
     except ValueError as error:
         raise InputError(f"{model}: its weights do not fit its config: {error!s:.300}") from error
+    if short:
+        converted = _as_named(converted, short)
     converted.save((run / folder.MODEL).absolute())
     spec = MODELS["transformer"]
+    credit = f"The weights of {name}, from Hugging Face. Licence: {short and short.licence}."
     config = {
         "format_version": folder.FORMAT_VERSION,
         "model": spec.name,
@@ -137,16 +149,26 @@ def _convert(source: Path, model: PathLike, name: str, run: Path) -> None:
         "parser": None,
         "backbone": {
             "name": name,
+            **({"commit": checkpoint.commit} if checkpoint.commit else {}),
             "sha256": checkpoint.sha256,
             "architecture": checkpoint.architecture.record(),
         },
         "labels": labels,
+        **({"precision": short.precision, "credits": [credit]} if short else {}),
         "versions": library_versions(),
     }
     (run / folder.METRICS).write_text("{}\n")
     (run / folder.CONFIG).write_text(json.dumps(config, indent=2) + "\n")
     for written in (*run.iterdir(), run):
         flush(written)
+
+
+def _as_named(model: "Classifier", short: ShortName) -> "Classifier":
+    from keras_entail.prover.feature import with_logic
+
+    parts = model.preprocessor, model.network, model.labels
+    model = type(model)(*parts, traits=model.traits, about=short.about)
+    return with_logic(model) if short.logic else model
 
 
 def _labels(names: tuple[str, ...], config: dict[str, Any], model: str) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from keras_entail.backbones.families import family_of
-from keras_entail.downloads import download_error, require_reachable
+from keras_entail.downloads import download_error
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 from keras_entail.runs.folder import read_json
@@ -15,6 +15,8 @@ from keras_entail.runs.folder import read_json
 DEFAULT_BACKBONE = "sentence-transformers/all-MiniLM-L6-v2"
 CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "tokenizer.json"
 SHARDS, TOKENIZER_CONFIG = "model.safetensors.index.json", "tokenizer_config.json"
+ADDED_TOKENS, SPECIAL_TOKENS = "added_tokens.json", "special_tokens_map.json"
+ADAPTER = "adapter_config.json"
 SENTENCE_PIECES = ("spm.model", "sentencepiece.bpe.model")  # DeBERTa's, and XLM-R's
 
 _TOKENIZERS = (TOKENIZER, *SENTENCE_PIECES, "vocab.txt", "merges.txt")
@@ -33,7 +35,9 @@ def hub_name(model: PathLike) -> str | None:
 def locate_backbone(name: PathLike) -> Path:
     """Returns a folder with the checkpoint's files. A name may end in `@REVISION`."""
     if not all(map(importlib.util.find_spec, ("huggingface_hub", "safetensors"))):
-        raise InputError(f"{name}: needs an extra: pip install 'keras-entail[transformer]'")
+        raise InputError(
+            f"{name}: needs an extra: in the project's folder, pip install '.[transformer]'"
+        )
     if remote := hub_name(name):
         folder = _Repository(remote).download()
     elif Path(name).is_dir():
@@ -45,12 +49,23 @@ def locate_backbone(name: PathLike) -> Path:
     if not (folder / CONFIG).is_file():
         raise InputError(f"{name}: has no {CONFIG}")
     family_of(read_json(folder / CONFIG), name)
+    if (folder / ADAPTER).exists():
+        raise InputError(
+            f"{name}: has an {ADAPTER}, and adapters are not read; merge it into the model with "
+            "peft's merge_and_unload, call save_pretrained, and give that folder"
+        )
     if not any((folder / file).is_file() for file in (WEIGHTS, SHARDS)):
         raise InputError(
             f"{name}: has no {WEIGHTS}. Other formats are not read, since pytorch_model.bin can "
             "run code; load it in transformers, call save_pretrained, and give that folder"
         )
     return folder
+
+
+def commit_of(folder: Path) -> str | None:
+    """Returns the commit of a folder in the hub's cache."""
+    named = folder.parent.name == "snapshots" and re.fullmatch("[0-9a-f]{40}", folder.name)
+    return folder.name if named else None
 
 
 def weight_files(folder: Path) -> list[str]:
@@ -85,40 +100,27 @@ class _Repository:
             tokenizer = self._first(_TOKENIZERS)
             if tokenizer and tokenizer.name == "merges.txt":
                 self._first(["vocab.json"])
-            if tokenizer and tokenizer.name != TOKENIZER:
-                self._first([TOKENIZER_CONFIG])
+            for file in (TOKENIZER_CONFIG, ADDED_TOKENS, SPECIAL_TOKENS, ADAPTER):
+                self._first([file])
         return folder
 
     def _first(self, files: Sequence[str]) -> Path | None:
-        """Returns one of `files` that is cached, or else the first that exists."""
-        from huggingface_hub import errors, try_to_load_from_cache
-
-        try:
-            cached = {
-                file: try_to_load_from_cache(self._repository, file, revision=self._revision)
-                for file in files
-            }
-        except errors.HFValidationError as error:
-            raise InputError(f"{self._name}: is not a name on Hugging Face: {error}") from error
-        for found in cached.values():
-            if isinstance(found, str):
-                return Path(found)
-        unknown = (file for file in files if cached[file] is None)  # the others are known absent
-        return next(filter(None, map(self._fetch, unknown)), None)
+        """Returns the first of `files` that the repository has, whatever else is in the cache."""
+        return next(filter(None, map(self._fetch, files)), None)
 
     def _fetch(self, file: str) -> Path | None:
-        """Returns None only if the hub says that the repository has no such file."""
-        from huggingface_hub import constants, errors, hf_hub_download
+        """Returns None only if the hub says, or has said, that the repository has no such file."""
+        from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
-        endpoint = os.environ.get("HF_ENDPOINT") or constants.ENDPOINT
-        if constants.HF_HUB_OFFLINE:
-            cause = "it is not in the cache, and HF_HUB_OFFLINE is set"
-            raise download_error(f"{file} of {self._name}", cause, _OFFLINE)
-        require_reachable(endpoint, _OFFLINE)
+        endpoint = (os.environ.get("HF_ENDPOINT") or constants.ENDPOINT).rstrip("/")
         try:
+            if cached := try_to_load_from_cache(self._repository, file, revision=self._revision):
+                return Path(cached) if isinstance(cached, str) else None
             return Path(
                 hf_hub_download(self._repository, file, revision=self._revision, endpoint=endpoint)
             )
+        except errors.HFValidationError as error:
+            raise InputError(f"{self._name}: is not a name on Hugging Face: {error}") from error
         except errors.RemoteEntryNotFoundError:
             return None
         except Exception as error:  # the hub's HTTP library, and so its errors, differ by version
@@ -134,6 +136,8 @@ class _Repository:
             error = error.__cause__
         status = getattr(getattr(error, "response", None), "status_code", None)
         log_in = "Log in with `hf auth login`, or set HF_TOKEN."
+        if isinstance(error, errors.OfflineModeIsEnabled):
+            return "it is not in the cache, and HF_HUB_OFFLINE is set", _OFFLINE
         if isinstance(error, errors.GatedRepoError):
             return "it is gated", f"Accept its terms on its page on Hugging Face. {log_in}"
         if isinstance(error, errors.RepositoryNotFoundError):

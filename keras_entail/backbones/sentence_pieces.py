@@ -56,7 +56,7 @@ _PARTINGS = (
 )
 
 
-def from_description(found: Mapping[str, Any], path: Path) -> Read:
+def from_description(found: Mapping[str, Any], options: Mapping[str, Any], path: Path) -> Read:
     """Reads the content of a `tokenizer.json` whose model is Unigram."""
     model, table = found["model"], b""
     steps: list[Step] = []
@@ -64,6 +64,10 @@ def from_description(found: Mapping[str, Any], path: Path) -> Read:
         raise InputError(f"{path}: falls back on bytes, which is not supported")
     parts = [*_parts(found["normalizer"], "normalizers")]
     parts += _parts(found["pre_tokenizer"], "pretokenizers")
+    _check(options, path)
+    if "do_lower_case" in options and "XLM" not in options.get("tokenizer_class", ""):
+        parts = [part for part in parts if part["type"] != "Lowercase"]
+        steps += _LOWER * bool(options["do_lower_case"])
     has_table = any(part.get("precompiled_charsmap") for part in parts)
     for part in parts:
         if part["type"] == "Precompiled":
@@ -85,8 +89,7 @@ def from_model_file(path: Path, options: Mapping[str, Any]) -> Read:
     unknown = [number for number, piece in enumerate(model.pieces) if piece.kind == _UNKNOWN]
     if model.training.algorithm != _UNIGRAM or not unknown:
         raise InputError(f"{path}: is not a unigram model of SentencePiece")
-    if options.get("split_by_punct"):
-        raise InputError(f"{path}: is used with split_by_punct, which is not supported")
+    _check(options, path)
     pieces = [(piece.text, piece.score) for piece in model.pieces]
     marks = {piece.text for piece in model.pieces if piece.kind == _CONTROL}
     steps: list[Step] = [*_LOWER] if options.get("do_lower_case") else []
@@ -97,6 +100,11 @@ def from_model_file(path: Path, options: Mapping[str, Any]) -> Read:
     if not model.normalizer.table:
         steps += [(f"{_SPACE}+", " "), (" $", ""), ("^([^ ])", r" \1")]
     return _tokenizer(pieces, unknown[0], marks, model.normalizer.table, steps)
+
+
+def _check(options: Mapping[str, Any], path: Path) -> None:
+    if options.get("add_prefix_space") is False:
+        raise InputError(f"{path}: is used with add_prefix_space false, which is not supported")
 
 
 def _parts(step: Mapping[str, Any] | None, key: str) -> Iterator[Mapping[str, Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import keras
 
-from keras_entail.backbones import sentence_pieces
-from keras_entail.backbones.hub import SENTENCE_PIECES, TOKENIZER, TOKENIZER_CONFIG
+from keras_entail.backbones import sentence_pieces, tokenizer_settings
+from keras_entail.backbones.hub import SENTENCE_PIECES, TOKENIZER
 from keras_entail.errors import InputError
 from keras_entail.runs.folder import read_json
 from keras_entail.text.subwords import BytePairTokenizer, WordPieceTokenizer
@@ -20,21 +20,27 @@ def read_tokenizer(
 
     `plain` is that of `WordPieceTokenizer` and `BytePairTokenizer`.
     """
-    if (folder / TOKENIZER).exists():
-        return _from_description(read_json(folder / TOKENIZER), folder / TOKENIZER, plain)
-    options = folder / TOKENIZER_CONFIG
-    given = read_json(options) if options.exists() else {}
+    given = tokenizer_settings.read_settings(folder)
+    found = read_json(folder / TOKENIZER) if (folder / TOKENIZER).exists() else {}
+    if found:
+        tokenizer, ids = _from_description(found, given, folder / TOKENIZER, plain)
+    else:
+        tokenizer, ids = _from_older_files(folder, given, plain)
+    added = tokenizer_settings.added_tokens(folder, given, found.get("added_tokens", []), ids)
+    lower = getattr(tokenizer, "lower", ["lower"] in getattr(tokenizer, "steps", []))
+    strip = getattr(tokenizer, "strip_accents", False)
+    ids = {**ids, **{token["content"]: token["id"] for token in added}}
+    return tokenizer_settings.with_added(tokenizer, added, lower, strip), ids
+
+
+def _from_older_files(folder: Path, given: Mapping[str, Any], plain: bool) -> tuple[Any, Any]:
     for name in SENTENCE_PIECES:
         if (folder / name).exists():
             return sentence_pieces.from_model_file(folder / name, given)
     if (folder / "vocab.txt").exists():
         ids = {piece: number for number, piece in enumerate(_lines(folder / "vocab.txt"))}
-        normalizer = {
-            "lowercase": given.get("do_lower_case", True),
-            "strip_accents": given.get("strip_accents"),
-            "handle_chinese_chars": given.get("tokenize_chinese_chars", True),
-        }
-        return _word_pieces(ids, "[UNK]", normalizer, plain), ids
+        usual = {"lowercase": True, "strip_accents": None, "handle_chinese_chars": True}
+        return _word_pieces(ids, "[UNK]", _overridden(usual, given), plain), ids
     if (folder / "merges.txt").exists():
         ids = read_json(folder / "vocab.json")
         merges = [line for line in _lines(folder / "merges.txt") if not line.startswith("#version")]
@@ -49,24 +55,28 @@ def _lines(path: Path) -> list[str]:
     return path.read_text("utf-8").rstrip("\n").split("\n")
 
 
+def _overridden(normalizer: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """As in `transformers`, `tokenizer_config.json` has the last word."""
+    names = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
+    names["tokenize_chinese_chars"] = "handle_chinese_chars"
+    return {**normalizer, **{own: given[name] for name, own in names.items() if name in given}}
+
+
 def _from_description(
-    found: Mapping[str, Any], path: Path, plain: bool
+    found: Mapping[str, Any], given: Mapping[str, Any], path: Path, plain: bool
 ) -> tuple[keras.layers.Layer, Any]:
     model, normalizer, splitter = (
         found.get(k) or {} for k in ("model", "normalizer", "pre_tokenizer")
     )
-    if added := [token["content"] for token in found["added_tokens"] if not token["special"]]:
-        raise InputError(f"{path}: has added tokens, such as {added[0]!r}, which are not supported")
     if isinstance(model.get("vocab"), list):  # of pieces with their scores
-        return sentence_pieces.from_description(found, path)
+        return sentence_pieces.from_description(found, given, path)
     steps = normalizer.get("type"), splitter.get("type")
     if steps == ("BertNormalizer", "BertPreTokenizer") and "merges" not in model:
+        normalizer = _overridden(normalizer, given)
         return _word_pieces(model["vocab"], model["unk_token"], normalizer, plain), model["vocab"]
     if steps == (None, "ByteLevel") and "merges" in model:
-        tokenizer = _byte_pairs(
-            model["vocab"], model["merges"], splitter["add_prefix_space"], plain
-        )
-        return tokenizer, model["vocab"]
+        prefixed = given.get("add_prefix_space", splitter["add_prefix_space"])
+        return _byte_pairs(model["vocab"], model["merges"], prefixed, plain), model["vocab"]
     raise InputError(f"{path}: is neither BERT's WordPiece, RoBERTa's byte pairs nor SentencePiece")
 
 

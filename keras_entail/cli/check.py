@@ -9,12 +9,13 @@ from typing import Any
 from keras_entail.atomic import write_text
 from keras_entail.cli import flags, output
 from keras_entail.data.documents import read_claims
+from keras_entail.data.passages import Document
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Verdict
 from keras_entail.prediction.checking import verdicts
 from keras_entail.prediction.judge import Judge
 
-Row = tuple[tuple[str, str], dict[str, Any]]  # a document and a claim, and the cells of their row
+Row = tuple[tuple[Document, str, str], dict[str, Any]]  # document, claim and question; their cells
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +25,13 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_job_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("claims", nargs="*", metavar="CLAIM", help="one sentence, or several")
-    parser.add_argument("--document", metavar="FILE", help="plain text; - for standard input")
+    parser.add_argument("--document", metavar="FILE", help="text or Markdown; - for standard input")
     parser.add_argument(
         "--input",
         metavar="FILE",
         help="rows with the columns document and claim, or with --document just claim",
     )
+    parser.add_argument("--question", default="", help="what the claims answer, unless a row says")
     flags.add_output(parser)
     parser.add_argument(
         "--report", type=Path, metavar="FILE", help="write a page that shows the evidence"
@@ -59,18 +61,22 @@ def read(arguments: argparse.Namespace) -> Iterator[Row]:
         if not (document := file.text()).strip():
             raise InputError(f"{file}: is empty")
     if document is not None and arguments.claims:
-        return (((document, claim), {"claim": claim}) for claim in arguments.claims)
+        return (((document, claim, ""), {"claim": claim}) for claim in arguments.claims)
     return output.begun(read_claims(arguments.input, reading, document))
 
 
 def answer(rows: Iterator[Row], model: Judge[Any], arguments: argparse.Namespace) -> None:
-    checked: list[tuple[str, str, Verdict]] = []
-    documents: dict[str, str] = {}  # each once, however many rows repeat it
+    checked: list[tuple[Document, str, Verdict]] = []
+    documents: dict[Document, Document] = {}  # each once, however many rows repeat it
 
     def answered() -> Iterator[output.Answered]:
         kept, asked = itertools.tee(rows)
-        found = verdicts(model.predict, (pair for pair, _ in asked))
-        for ((document, claim), record), verdict in zip(kept, found, strict=True):
+        own = (
+            verdicts.Row(text, claim, question or arguments.question)
+            for (text, claim, question), _ in asked
+        )
+        found = verdicts.verdicts(model, own)
+        for ((document, claim, _), record), verdict in zip(kept, found, strict=True):
             if arguments.report:
                 checked.append((documents.setdefault(document, document), claim, verdict))
             yield record, verdict
@@ -79,4 +85,4 @@ def answer(rows: Iterator[Row], model: Judge[Any], arguments: argparse.Namespace
     if arguments.report:
         from keras_entail.evaluation.claims_report import render_claims
 
-        write_text(arguments.report, render_claims(checked))
+        write_text(arguments.report, render_claims(checked, model.classes()))

@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 from keras_entail.cli import flags, output
 from keras_entail.data.documents import read_texts
 from keras_entail.errors import InputError
-from keras_entail.prediction.classifying import NEUTRAL, TEMPLATE, label_hypotheses, labellings
+from keras_entail.prediction.classifying.labellings import (
+    NEUTRAL,
+    TEMPLATE,
+    label_hypotheses,
+    labellings,
+)
 from keras_entail.prediction.judge import Judge
 
 
@@ -26,7 +31,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 def add_job_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT")
     parser.add_argument(
-        "--labels", required=True, metavar="A,B,C", help="the labels to choose from"
+        "--labels",
+        required=True,
+        metavar="A,B,C",
+        help='the labels to choose from; write "A, or B" for one with a comma',
     )
     parser.add_argument(
         "--describe",
@@ -66,7 +74,7 @@ def read(arguments: argparse.Namespace) -> Job:
     if arguments.input == arguments.bias == "-":
         raise InputError("only one of --bias and --input can be standard input")
     output.check_output(arguments.output, arguments.input, arguments.bias)
-    names = [name.strip() for name in arguments.labels.split(",")]
+    names = [name.strip() for name in flags.names_in(arguments.labels)]
     sentences = label_hypotheses(names, arguments.template, multi_label=arguments.multi_label)
     for item in arguments.describe:
         name, equals, description = map(str.strip, item.partition("="))

@@ -11,6 +11,7 @@ from keras_entail.data.pairs import Pair
 from keras_entail.errors import InputError
 from keras_entail.evaluation import tables
 from keras_entail.evaluation.scores import evaluate
+from keras_entail.prediction.saving import run_of
 from keras_entail.runs.folder import PROBABILITY_MODEL, read_model_config
 
 
@@ -53,7 +54,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def model_kind(name: str) -> str | None:
-    return read_model_config(as_run(name)).get("kind")
+    return read_model_config(as_run(run_of(name))).get("kind")
 
 
 def labelled_rows(arguments: argparse.Namespace) -> list[Pair]:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import csv
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +10,17 @@ from typing import Any
 
 from keras_entail.data.reading import Reading
 from keras_entail.prediction.predictor import PRECISIONS, Predictor, load
+from keras_entail.runs.folder import is_run, read_config
 
 _PARTS = "the premise's, hypothesis's and label's columns"
-_MODEL = "a run folder, a preset such as snli-small, hf://NAME or a checkpoint's folder"
+_MODEL = (
+    "a run folder, a .keras file, a preset such as nli-small, hf://NAME or a checkpoint's folder"
+)
+
+
+def names_in(text: str) -> list[str]:
+    """Splits at commas. A name that holds one is quoted, as in a CSV file."""
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True)) or [""]
 
 
 class _Names(argparse.Action):
@@ -20,7 +29,7 @@ class _Names(argparse.Action):
     def __call__(
         self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: Any = None
     ) -> None:
-        setattr(namespace, self.dest, values[0].split(",") if len(values) == 1 else values)
+        setattr(namespace, self.dest, names_in(values[0]) if len(values) == 1 else values)
 
 
 def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -44,16 +53,21 @@ def add_model(parser: Any, *names: str, precision: bool = False) -> None:
         parser.add_argument(
             "--precision",
             choices=PRECISIONS,
-            help=f"the others are faster and slightly less exact (default: {PRECISIONS[0]})",
+            help="the others are faster, and less exact (default: float32; int8 for check-base)",
         )
     parser.add_argument(
         "--logic", action="store_true", help="let a proof by natural logic overrule the model"
     )
     parser.add_argument("--lexicon", metavar="FILE", help="your own word relations, for --logic")
+    parser.add_argument(
+        "--truncate",
+        action="store_true",
+        help="cut a pair that is too long for a transformer, which is otherwise not valid",
+    )
 
 
 def load_model(arguments: argparse.Namespace, name: str | None = None) -> Predictor[Any]:
-    given = {key: vars(arguments).get(key) for key in ("precision", "logic", "lexicon")}
+    given = {key: vars(arguments).get(key) for key in ("precision", "logic", "lexicon", "truncate")}
     return load(name or arguments.model, **{key: value for key, value in given.items() if value})
 
 
@@ -62,7 +76,7 @@ def add_output(parser: Any) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help="write the input's columns and the answers to this .jsonl, .csv or .tsv file",
+        help="write the input's columns and the answers to this .jsonl, .csv, .tsv or .xlsx file",
     )
 
 
@@ -99,7 +113,14 @@ def add_reading(parser: Any, *, labelled: bool = True, parts: str = _PARTS) -> N
 def reading(arguments: argparse.Namespace) -> Reading:
     given = vars(arguments)
     label_map = ",".join(given.get("label_map") or ()) or None
-    return Reading(given.get("columns"), given.get("encoding"), label_map, given.get("labels"))
+    own = Reading(given.get("columns"), given.get("encoding"), label_map, given.get("labels"))
+    # To a trainer, --model is a kind of model, and to a client the name of a served one.
+    run = (
+        given.get("init")
+        if {"out", "url"} & given.keys()
+        else given.get("model") or given.get("run_a")
+    )
+    return own.with_defaults(read_config(run)) if run and is_run(Path(run)) else own
 
 
 def add_labels(parser: Any, meaning: str) -> None:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -24,12 +24,13 @@ Answered = tuple[Mapping[str, Any], Any]  # a row's cells by name, and its answe
 Item = TypeVar("Item")
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_WORKBOOK, _MOST_ROWS, _MOST_CHARACTERS = ".xlsx", 2**20, 2**15 - 1  # Excel's limits
 _JSON_LINES = (".jsonl", ".ndjson")
 
 
 def check_output(path: Path | None, *sources: str | None) -> None:
-    if path and path.suffix.lower() not in (*_SEPARATORS, *_JSON_LINES):
-        raise InputError(f"{path}: --output must end in .jsonl, .csv or .tsv")
+    if path and path.suffix.lower() not in (*_SEPARATORS, *_JSON_LINES, _WORKBOOK):
+        raise InputError(f"{path}: --output must end in .jsonl, .csv, .tsv or .xlsx")
     check_destination("--output", path, *sources)
 
 
@@ -66,7 +67,10 @@ def write_output(path: Path, rows: Iterable[Answered]) -> None:
         if separator := _SEPARATORS.get(path.suffix.lower()):
             # Without the mark, Excel would not take it for UTF-8.
             with temporary.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
-                _write_table(file, rows, separator, path.parent)
+                table = csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL)
+                table.writerows(map(_inert, row) for row in _table(rows, path.parent))
+        elif path.suffix.lower() == _WORKBOOK:
+            _write_workbook(temporary, _table(rows, path.parent), path)
         else:
             with temporary.open("w", encoding="utf-8") as file:
                 for record, answer in rows:
@@ -84,25 +88,48 @@ def _beside(record: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, A
     return {free(name) if name in fields else name: value for name, value in record.items()}
 
 
-def _write_table(file: IO[str], rows: Iterable[Answered], separator: str, scratch: Path) -> None:
-    """Goes over the rows twice, since any row of JSON may bring a new column."""
+def _write_workbook(file: Path, table: Iterable[list[Any]], name: Path) -> None:
+    """Text is stored as text, so that none of it is a formula."""
+    import openpyxl
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet("answers")
+
+    def cell(value: Any, number: int) -> Any:
+        if (
+            value is None
+            or isinstance(value, float)
+            or (isinstance(value, int) and abs(value) < 10**15)
+        ):
+            return value
+        text = ILLEGAL_CHARACTERS_RE.sub(lambda found: f"_x{ord(found[0]):04X}_", cell_text(value))
+        if len(text) > _MOST_CHARACTERS or number > _MOST_ROWS:
+            raise InputError(
+                f"{name}: row {number} is past what a workbook holds; use .csv or .jsonl"
+            )
+        own = WriteOnlyCell(sheet, text.encode(errors="replace").decode())
+        own.data_type = "s"
+        return own
+
+    for number, row in enumerate(table, 1):
+        sheet.append([cell(value, number) for value in row])
+    book.save(file)
+
+
+def _table(rows: Iterable[Answered], scratch: Path) -> Iterator[list[Any]]:
+    """Yields the header, and the rows. It goes over them twice:  any may bring a new column."""
     names: dict[str, None] = {}
     fields: dict[str, Any] = {}
     with tempfile.TemporaryFile("w+", dir=scratch) as spool:
         for record, answer in rows:
-            fields = dict(_flattened(answer))
+            fields |= (own := dict(_flattened(answer)))
             cells = _beside(record, fields)
             names |= dict.fromkeys(cells)
-            print(json.dumps(cells | fields), file=spool)
+            print(json.dumps(cells | own), file=spool)
         spool.seek(0)
-        table, header = (
-            csv.writer(file, delimiter=separator, quoting=csv.QUOTE_ALL),
-            [*names, *fields],
-        )
-        table.writerow(map(_inert, header))
-        table.writerows(
-            [_inert(row.get(name)) for name in header] for row in map(json.loads, spool)
-        )
+        yield (header := [*names, *fields])
+        yield from ([row.get(name) for name in header] for row in map(json.loads, spool))
 
 
 def _flattened(answer: Any) -> Iterator[tuple[str, Any]]:

@@ -78,7 +78,10 @@ def _rows(arguments: argparse.Namespace) -> Iterator[tuple[Pair, dict[str, Any]]
         if arguments.output:
             return read_records(arguments.input, flags.reading(arguments))
         pairs = read_pairs(
-            arguments.input, columns=arguments.columns, labelled=False, encoding=arguments.encoding
+            arguments.input,
+            columns=flags.reading(arguments).columns,
+            labelled=False,
+            encoding=arguments.encoding,
         )
         return ((pair, {}) for pair in pairs)
     if arguments.input is None and arguments.hypothesis is not None:

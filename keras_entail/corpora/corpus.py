@@ -22,7 +22,8 @@ _SPLIT_WORDS = {
     "dev": {"dev", "development", "val", "valid", "validation", "trial"},
     "test": {"test", "testing"},
 }
-# A release that has each split in several formats is read in the first of these.
+# SNLI and MultiNLI have each split as this too, and are read in the first of the formats.
+_TWINS = re.compile(r"(snli|multinli)_\d\.\d_\w+\.txt")
 _FORMATS = (".jsonl", ".ndjson", ".json", ".parquet", ".tsv", ".csv", ".xlsx", ".txt", ".xml")
 
 
@@ -169,8 +170,13 @@ def _words(file: TextFile) -> set[str]:
 
 
 def _one_format(files: Sequence[TextFile]) -> list[TextFile]:
-    """Keeps one of the files that differ only in their endings."""
+    """Refuses files that differ only in their endings, but for those that are published so."""
     by_stem: dict[str, TextFile] = {}
     for file in sorted(files, key=lambda file: _FORMATS.index(_format(file) or "")):
-        by_stem.setdefault(str(Path(str(file).lower().removesuffix(".gz")).with_suffix("")), file)
+        stem = str(Path(str(file).lower().removesuffix(".gz")).with_suffix(""))
+        if (first := by_stem.setdefault(stem, file)) != file and not _TWINS.fullmatch(file.name):
+            raise InputError(
+                f"{first} and {file.name} could each be that split, and one may be older; "
+                "name the files with --train, --dev and --test"
+            )
     return sorted(by_stem.values(), key=str)

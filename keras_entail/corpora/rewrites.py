@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL
 from keras_entail.data.pairs import Pair
-from keras_entail.english import operators
+from keras_entail.english import numbers
 from keras_entail.english.syntax import Role, Tag, Word
-from keras_entail.english.words import TRAITS, Trait
+from keras_entail.english.words import members
 from keras_entail.text.passages import FUNCTION_WORDS
 
 Row = tuple[str, str, str, str]  # kind, premise, hypothesis, label
@@ -23,9 +23,10 @@ _TRIES = 100
 _NOUNS = (Tag.NN, Tag.NNS, Tag.NNP)
 _OPTIONAL = (Role.AMOD, Role.ADVMOD, Role.OBL, Role.NMOD, Role.RELCL, Role.ACL, Role.APPOS)
 _SYMMETRIC = ("marr", "me", "join", "border", "resembl", "match", "equal", "fight", "fought", "be")
-_HEDGES = Trait.NEGATIVE_LINK | Trait.NEGATIVE_HEAD | Trait.UNDROPPABLE | Trait.FOCUS | Trait.OR
 # With one of these in a sentence, a rewrite may not have its usual label.
-_RISKY = {word for word, traits in TRAITS.items() if traits & (_HEDGES | Trait.QUESTION)}
+_RISKY = members("negative_link", "privative", "hedge", "focus", "disjunction", "question")
+_RISKY |= members("modal_verb", "negative_head")
+_RISKY |= {f"{verb.removesuffix('e')}{end}" for verb in _RISKY for end in ("s", "es", "ed", "ing")}
 _RISKY |= {"not", "n't", "never", "no", "none", "nobody", "nothing", "all", "every", "few", "most"}
 
 
@@ -144,9 +145,7 @@ def _negated(own: _Sentence) -> Words | None:
 
 def _other_number(own: _Sentence) -> Words | None:
     forms = {n: own.words[n].form for n in sorted(own.kept)}
-    numbers = [
-        n for n, f in forms.items() if f in operators.NUMBERS or (f.isascii() and f.isdigit())
-    ]
+    numbers = [n for n, f in forms.items() if f in numbers.ADDED or (f.isascii() and f.isdigit())]
     if not numbers:
         return None
     old = forms[place := own.rng.choice(numbers)]

@@ -40,6 +40,10 @@ class NoLabelColumnError(InputError):
     """The rows have their sentences, and nothing that could be a gold label."""
 
 
+class Remembered(tuple[str, ...]):
+    """A run's `--columns`, as `PART=NAME`. They count only in a file that has them."""
+
+
 def plain_name(name: str) -> str:
     """Returns a column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name).casefold() or name.strip()
@@ -86,6 +90,7 @@ class Columns:
         whole: Whether each row also carries all of its cells.
         scored: Whether labels or probabilities, if there are any, are taken as gold ones.
         flagged: Whether the command has `--columns`, so that a message may advise it.
+        remembered: As `named`, for columns that need not be there.
     """
 
     named: tuple[tuple[str, str], ...] = ()
@@ -94,6 +99,7 @@ class Columns:
     whole: bool = False
     scored: bool = False
     flagged: bool = True
+    remembered: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def parse(
@@ -104,6 +110,11 @@ class Columns:
         usual: Mapping[str, Sequence[str]] = USUAL_NAMES,
     ) -> "Columns":
         """Reads `--columns`: names in the order of the parts in `usual`, or `PART=NAME`."""
+        if isinstance(given, Remembered):
+            remembered = tuple(
+                (part, name) for part, _, name in (item.partition("=") for item in given)
+            )
+            return cls((), labelled, usual, remembered=remembered)
         named, parts = {}, list(usual)
         items = given.split(",") if isinstance(given, str) else () if given is None else given
         for position, item in enumerate(map(str, items)):
@@ -141,11 +152,17 @@ class Columns:
         spellings |= {plain_name(name): own for name, own in predicted.items() if own}
         named = dict(self.named)
         taken = {plain_name(name) for name in named.values()}
+        known = {part: _named_field(name, spellings.values()) for part, name in self.remembered}
+        if not all(known.get(part, True) for part in self.texts):
+            known = {}
+        taken |= {
+            plain_name(field.name) for part, field in known.items() if field and part in self.usual
+        }
         found = {}
         for part, usual in self.usual.items():
             if part in named:
                 field = _named_field(named[part], header)
-            else:
+            elif not (field := known.get(part)):
                 free = (name for name in map(plain_name, usual) if name not in taken)
                 field = next((Field(spellings[name]) for name in free if name in spellings), None)
             if field:

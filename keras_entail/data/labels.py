@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from keras_entail.data.pairs import Pair, places
 from keras_entail.errors import InputError
@@ -21,7 +21,8 @@ _ENTAILED = ("entailment", "entailed", "entails", "entail", "supports", "support
 _SPELLINGS = {
     ENTAILMENT: (*_ENTAILED, "e", "yes", "y", "true", "consistent", "faithful"),
     NEUTRAL: (
-        *("neutral", "n", "unknown", "uncertain", "nei", "noinfo"),
+        *("neutral", "n", "unknown", "uncertain", "nei", "noinfo", "maybe", "neither"),
+        *("undetermined", "unverifiable"),
         *("notenoughinfo", "notenoughinformation"),
     ),
     CONTRADICTION: (
@@ -111,21 +112,28 @@ def with_gold_labels(
     return kept
 
 
-def meanings(names: Iterable[str]) -> dict[str, str]:
+def meanings(names: Iterable[str], stored: Mapping[str, str] | None = None) -> dict[str, str]:
     """Returns what each name means: one of `ENTAILMENT_LABELS`, or `not_entailment`.
 
     The names are judged together, and if one is of another kind the result is empty. So
-    `c` is contradiction among `e, n, c`, and nothing among `a, b, c`.
+    `c` is contradiction among `e, n, c`, and nothing among `a, b, c`. A model whose names
+    say nothing, such as `Tick, Ask, Flag`, may have `stored` what they mean.
     """
+    if stored:
+        return dict(stored)
     plain = {name: _plain(name) for name in names}
     words = set(plain.values())
     if not words <= _MEANINGS.keys():
         return {}
-    table, meant = dict(_MEANINGS), {_MEANINGS[word] for word in words}
+    table = dict(_MEANINGS)
     if "y" in words:
         table["n"] = NOT_ENTAILMENT
-    elif words & {"unknown", "uncertain"}:  # the three-way RTE sets, and FraCaS
-        table |= dict.fromkeys(["no", "false"], CONTRADICTION)
+    meant = {table[word] for word in words}
+    denials = [word for word in words if table[word] == NOT_ENTAILMENT]
+    if meant >= {NEUTRAL, NOT_ENTAILMENT} and CONTRADICTION not in meant:  # true, neutral, false
+        table |= dict.fromkeys({*denials} & {"n", "no", "false", "inconsistent"}, CONTRADICTION)
+    elif meant == {ENTAILMENT, CONTRADICTION, NOT_ENTAILMENT} and len(words) == 3:
+        table |= dict.fromkeys({*denials} - {"no", "false", "notentailment"}, NEUTRAL)
     elif "entails" in words and CONTRADICTION not in meant:  # SciTail
         table["neutral"] = NOT_ENTAILMENT
     return {name: table[word] for name, word in plain.items()}
@@ -147,6 +155,10 @@ def _known_meanings(names: Collection[str]) -> dict[str, str]:
     """One slip must not hide what the others mean, yet a letter among strangers means nothing."""
     known = [name for name in names if _plain(name) in _MEANINGS]
     return meanings(name for name in known if len(name) > 1 or 2 * len(known) > len(names))
+
+
+def is_numbered(label: str | None) -> bool:
+    return _NUMBER.fullmatch(label or "") is not None
 
 
 def is_no_label(text: str) -> bool:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+UNUSABLE = "a sentence is empty or over 512 tokens, or the pair too long for the model"
+
 
 @dataclasses.dataclass(frozen=True, slots=True)
 class Pair:

@@ -11,6 +11,8 @@ _TAGGED_WORD = re.compile(
     r"\((CC|CD|DT|EX|FW|IN|JJ[RS]?|MD|NNP?S?|PDT|POS|PRP\$?|RB[RS]?|RP|TO|UH|VB[DGNPZ]?|W(DT|P|RB))"
     r" [^()\s]+\)"
 )
+# What treebanks spell in ways of their own: brackets, quotes, spaces, dashes and closing stops.
+_UNSAID = re.compile(r"-[LR][RSC]B-|[\s()\[\]{}`'\"\\\u2013\u2014\u2018-\u201e\u2026]|--|\.(?!\d)")
 _ONE_NODE = re.compile(r"\([^()\sa-z]+ [^()\s]+\)")
 
 
@@ -62,3 +64,8 @@ def binary_parse(parse: str, sentence: str) -> str:
 
 def _letters(text: str) -> int:
     return sum(map(str.isalnum, re.sub(r"-[LR][RSC]B-", "", text)))
+
+
+def is_parse_of(parse: str, sentence: str) -> bool:
+    """Whether a tree has the sentence's words. It does not once the sentence has been edited."""
+    return _UNSAID.sub("", parse).casefold() == _UNSAID.sub("", sentence).casefold()

@@ -3,7 +3,9 @@
 import dataclasses
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from keras_entail.data.columns import Columns, Remembered
 from keras_entail.data.labels import is_no_label, same_labels
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
@@ -35,6 +37,21 @@ class Reading:
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
         object.__setattr__(self, "_renamed", _renamings(self.label_map or {}))
+
+    def record(self) -> dict[str, Any]:
+        """Returns what a run remembers. A column's number says nothing of another file."""
+        columns = Columns.parse(self.columns)
+        named = [] if columns.numbered else [*columns.named, *columns.remembered]
+        found = {"columns": [f"{part}={name}" for part, name in named], "label_map": self._renamed}
+        return {k: v for k, v in {**found, "labels": list(self.labels or ())}.items() if v}
+
+    def with_defaults(self, config: Mapping[str, Any] | None) -> "Reading":
+        """Adds the columns and the renamings that a run remembers, unless it has its own."""
+        known = (config or {}).get("reading", {})
+        columns = self.columns or (Remembered(known["columns"]) if "columns" in known else None)
+        return Reading(
+            columns, self.encoding, self.label_map or known.get("label_map"), self.labels
+        )
 
     def file(self, place: PathLike | TextFile) -> TextFile:
         return TextFile.at(place, self.encoding)

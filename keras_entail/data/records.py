@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from keras_entail.data.columns import RECORD, Columns, Field, Row
+from keras_entail.data.columns import RECORD, Columns, Field, Row, plain_name
+from keras_entail.data.passages import DOCUMENT_COLUMNS, as_document
 from keras_entail.errors import InputError
 from keras_entail.files import Line
 from keras_entail.files.sheets import cell_text
@@ -81,6 +82,13 @@ def field_text(part: str, field: Field, value: Any, where: str) -> str:
         if part == "label":
             return ""
         raise InputError(f"{where}: has no field {str(field)!r} for the {part}") from error
+    if isinstance(value, list | tuple | np.ndarray) and (
+        part == "document" or (part == "premise" and plain_name(field.name) in DOCUMENT_COLUMNS)
+    ):
+        try:
+            return json.dumps(as_document(value), ensure_ascii=False)  # as a table's cell holds it
+        except InputError as error:
+            raise InputError(f"{where}: {error}") from error
     if isinstance(value, Mapping | list | tuple | np.ndarray) or (
         isinstance(value, bool) and part != "label"
     ):

@@ -15,8 +15,8 @@ from tqdm import tqdm
 
 from keras_entail.denotation import resources
 from keras_entail.denotation.lattice import Lattice
+from keras_entail.denotation.nouns import Nouns
 from keras_entail.denotation.rules import Token, lemma, reduce_caption
-from keras_entail.denotation.wordnet import WordNet
 
 LemmaCounts = collections.Counter[tuple[str, str]]
 
@@ -81,4 +81,4 @@ def _pipeline(model: str) -> Any:
     return spacy.load(model, exclude=["ner"])
 
 
-open_wordnet = functools.cache(WordNet)
+open_wordnet = functools.cache(Nouns)

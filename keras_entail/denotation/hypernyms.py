@@ -4,14 +4,14 @@ import collections
 from collections.abc import Sequence
 
 from keras_entail.denotation.lattice import Lattice
-from keras_entail.denotation.wordnet import WordNet
+from keras_entail.denotation.nouns import Nouns
 
 _CAPTIONS_FOR_A_COMMON_NOUN = 2500  # it is a head noun at least once in so many
 _LEAST_IMAGES, _LEAST_SHARE, _LEAST_LIFT = 2, 0.25, 3
 
 
 def choose_hypernyms(
-    images: Sequence[str], lattices: Sequence[Lattice], wordnet: WordNet
+    images: Sequence[str], lattices: Sequence[Lattice], wordnet: Nouns
 ) -> dict[str, list[str]]:
     """Returns the words that each head noun can be replaced by.
 

@@ -10,8 +10,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
-from keras_entail.denotation import wordnet
 from keras_entail.downloads import Download, cache_folder
+from keras_entail.english import wordnet
 from keras_entail.errors import InputError
 
 _LOG = logging.getLogger(__name__)
@@ -58,7 +58,9 @@ def _find_model() -> str | None:
 def _find_wordnet() -> Path | None:
     places = (os.environ.get("WNSEARCHDIR"), cache_folder() / "wordnet", _SYSTEM_WORDNET)
     folders = (Path(place) for place in places if place)
-    return next((f for f in folders if all((f / name).is_file() for name in wordnet.FILES)), None)
+    return next(
+        (f for f in folders if all((f / name).is_file() for name in wordnet.NOUN_FILES)), None
+    )
 
 
 def _install_model() -> None:
@@ -81,7 +83,9 @@ def _install_wordnet() -> None:
         folder = Path(staging) / "wordnet"
         folder.mkdir()
         for member in archive:
-            if Path(member.name).name in wordnet.FILES and (file := archive.extractfile(member)):
+            if Path(member.name).name in wordnet.NOUN_FILES and (
+                file := archive.extractfile(member)
+            ):
                 (folder / Path(member.name).name).write_bytes(file.read())
         folder.rename(cache_folder() / "wordnet")
 

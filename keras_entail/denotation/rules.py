@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from keras_entail.denotation.lattice import Lattice, Span
-from keras_entail.denotation.wordnet import COLOURS
+from keras_entail.denotation.nouns import COLOURS
 from keras_entail.text.forms import FIXED_FORMS
 
 

@@ -1,8 +1,7 @@
-"""WordNet's database files, and the inflections of its words."""
+"""The one reader of WordNet's database files."""
 
 import collections
 import dataclasses
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from keras_entail.errors import InputError
 
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+NOUN_FILES = ("index.noun", "data.noun")
 
 SynsetKey = str  # the part of speech, then the offset in its file: "n02084071"
 
@@ -43,50 +43,46 @@ class WordNet:
         synsets: Each synset, by its key.
         senses: For a lemma and a part of speech, its synsets, the most frequent first.
         irregular: For a lemma and a part of speech, its irregular forms.
-        counts: For a lemma and a part of speech, how often WordNet's corpus has it.
+        counts: For a lemma and a part of speech, how often WordNet's corpus has each sense. Only
+            where there are counts is the first sense known to be the usual one.
     """
 
     synsets: dict[SynsetKey, Synset]
     senses: dict[tuple[str, str], list[SynsetKey]]
     irregular: dict[tuple[str, str], list[str]]
-    counts: collections.Counter[tuple[str, str]]
+    counts: dict[tuple[str, str], collections.Counter[int]]
 
     @classmethod
-    def read(cls, folder: Path) -> "WordNet":
-        synsets, senses = {}, {}
-        irregular = collections.defaultdict(list)
-        for part, name in PARTS.items():
-            for fields in entries(folder / f"data.{name}"):
-                synsets[part + fields[0]] = synset(fields)
-            for fields in entries(folder / f"index.{name}"):
-                senses[_spelled(fields[0]), part] = [part + f for f in fields[-int(fields[2]) :]]
-            for form, *lemmas in entries(folder / f"{name}.exc"):
+    def read(cls, folder: Path, *, only_nouns: bool = False) -> "WordNet":
+        """With `only_nouns`, it needs just the `NOUN_FILES`, and has no forms or counts."""
+        net = cls({}, {}, {}, {})
+        for part in "n" if only_nouns else PARTS:
+            for fields in _entries(folder / f"data.{PARTS[part]}"):
+                net.synsets[part + fields[0]] = _synset(fields)
+            for fields in _entries(folder / f"index.{PARTS[part]}"):
+                keys = [part + offset for offset in fields[-int(fields[2]) :]]
+                net.senses[_spelled(fields[0]), part] = keys
+            for form, *lemmas in () if only_nouns else _entries(folder / f"{PARTS[part]}.exc"):
                 for lemma in lemmas:
-                    irregular[_spelled(lemma), part].append(_spelled(form))
-        counts: collections.Counter[tuple[str, str]] = collections.Counter()
-        for key, _, count in entries(folder / "cntlist.rev"):
+                    net.irregular.setdefault((_spelled(lemma), part), []).append(_spelled(form))
+        for key, sense, count in () if only_nouns else _entries(folder / "cntlist.rev"):
             lemma, _, code = key.partition("%")
-            counts[_spelled(lemma), "nvara"[int(code[0]) - 1]] += int(count)
-        return cls(synsets, senses, dict(irregular), counts)
+            entry = _spelled(lemma), "nvara"[int(code[0]) - 1]
+            net.counts.setdefault(entry, collections.Counter())[int(sense) - 1] += int(count)
+        return net
 
-    def inflections(self, lemma: str, part: str) -> list[str]:
-        """Returns a noun's plurals or a verb's forms. An adjective's degrees mean other things."""
-        irregular = self.irregular.get((lemma, part), [])
-        if part == "n":
-            return [*irregular, plural(lemma)]
-        if part != "v":
-            return []
-        verb, space, rest = lemma.partition(" ")
-        own = self.irregular.get((verb, part), [])
-        forms = [*own, with_s(verb)]
-        if not any(form.endswith("ing") for form in own):
-            forms.append(with_ing(verb))
-        if all(form.endswith(("ing", "s")) for form in own):
-            forms.append(with_ed(verb))
-        return [form + space + rest for form in forms]
+    def frequency(self, lemma: str, part: str) -> int:
+        return sum(self.counts.get((lemma, part), {}).values())
+
+    def upwards(self, key: SynsetKey, *symbols: str) -> list[SynsetKey]:
+        """Returns a synset and all that these pointers lead to from it, the nearest first."""
+        found = [key]
+        for each in found:
+            found += [above for above in self.synsets[each].linked(*symbols) if above not in found]
+        return found
 
 
-def entries(path: Path) -> Iterator[list[str]]:
+def _entries(path: Path) -> Iterator[list[str]]:
     """Yields each line's fields up to its gloss. The licence's lines start with spaces."""
     if not path.is_file():
         raise InputError(f"{path}: no such file; expected a folder with WordNet's database")
@@ -94,7 +90,7 @@ def entries(path: Path) -> Iterator[list[str]]:
         yield from (line.partition("|")[0].split() for line in lines if not line.startswith(" "))
 
 
-def synset(fields: list[str]) -> Synset:
+def _synset(fields: list[str]) -> Synset:
     """Reads the fields of one line of a data file."""
     words_end = 4 + 2 * int(fields[3], 16)
     pointers_end = words_end + 1 + 4 * int(fields[words_end])
@@ -112,21 +108,3 @@ def synset(fields: list[str]) -> Synset:
 
 def _spelled(word: str) -> str:
     return word.lower().partition("(")[0].replace("_", " ")
-
-
-def plural(noun: str) -> str:
-    return noun[:-3] + "men" if noun.endswith("man") and noun != "human" else with_s(noun, "")
-
-
-def with_s(word: str, also: str = "o") -> str:
-    if re.search("[^aeiou]y$", word):
-        return word[:-1] + "ies"
-    return word + ("es" if word.endswith(("s", "x", "z", "ch", "sh", *also)) else "s")
-
-
-def with_ed(verb: str) -> str:
-    return re.sub("(?<=[^aeiou])y$", "i", verb).removesuffix("e") + "ed"
-
-
-def with_ing(verb: str) -> str:
-    return re.sub("(?<=[^eoy])e$", "", verb) + "ing"

@@ -39,7 +39,8 @@ def compare(
     """
     if not (a.labels and b.labels):
         raise InputError("compare takes two classifiers, and a probability model is none")
-    rows = scored_rows(pairs, Reading(columns, encoding, label_map, labels), documents=documents)
+    reading = Reading(columns, encoding, label_map, labels).with_defaults(a.config)
+    rows = scored_rows(pairs, reading, documents=documents)
     first, second = _alike(mark(a, rows, labels), mark(b, rows, labels))
     same = same_labels(second.labels, first.labels)
     differing = [

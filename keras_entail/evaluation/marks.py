@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from keras_entail.corpora.corpus import Breakdown
-from keras_entail.data.documents import Claim
+from keras_entail.data.documents import Claim, Text
 from keras_entail.data.labels import (
     CONTRADICTION,
     ENTAILMENT,
@@ -17,10 +17,13 @@ from keras_entail.data.labels import (
     NOT_ENTAILMENT,
     TWO_WAY_LABELS,
     check_labels,
+    infer_labels,
+    is_numbered,
     meanings,
     with_gold_labels,
 )
-from keras_entail.data.pairs import Pair, places
+from keras_entail.data.pairs import UNUSABLE, Pair, places
+from keras_entail.data.passages import in_cell
 from keras_entail.errors import InputError
 from keras_entail.evaluation.calibration import calibration
 from keras_entail.evaluation.intervals import area_under_roc, share_interval
@@ -30,7 +33,6 @@ from keras_entail.prediction.predictor import Predictor
 
 _LOG = logging.getLogger(__name__)
 
-UNUSABLE = "a sentence is empty or over 512 tokens"
 Grouping = Callable[[Sequence[Pair]], Breakdown]
 
 _OF_A_GROUP = ("rows", "accuracy", "accuracy_interval", "macro_f1", "majority_baseline")
@@ -115,15 +117,32 @@ def mark(
     model: Predictor[Any], rows: Sequence[Pair], numbered: Sequence[str] | None = None
 ) -> Marked:
     """Asks a classifier about the labelled rows. `numbered` says what 0, 1, 2 ... mean."""
-    gold, labels = gold_rows(rows, model.labels, numbered)
-    claims = isinstance(gold[0], Claim)
+    if rows and isinstance(rows[0], Text):
+        return _mark_texts(model, rows, numbered)
+    if not numbered and any(is_numbered(row.label) for row in rows):
+        numbered = (model.config or {}).get("reading", {}).get("labels")
+    claims, names = bool(rows) and isinstance(rows[0], Claim), _plain_names(model, rows)
+    classes, spelled = tuple(names.values()), {own.casefold(): name for own, name in names.items()}
+    if classes != model.labels:
+        rows = [
+            dataclasses.replace(r, label=spelled.get(str(r.label).casefold(), r.label))
+            for r in rows
+        ]
+    gold, labels = gold_rows(rows, classes, numbered)
     if claims:
-        checked = model.check([row.premise for row in gold], [row.hypothesis for row in gold])
-        predictions = [Prediction(each.label, each.probabilities, each.valid) for each in checked]
+        documents = [in_cell(row.premise) for row in gold]
+        asked = [row.hypothesis for row in gold], [getattr(row, "question", "") for row in gold]
+        answers = model.check(documents, *asked)
     else:
-        predictions = model.predict(*model.preprocessor.texts(gold))
-    if labels != model.labels:
-        predictions = two_way_answers(predictions, model.labels)
+        answers = model.predict(*model.preprocessor.texts(gold))
+    predictions = [
+        Prediction(
+            names.get(a.label, ""), {names[k]: p for k, p in a.probabilities.items()}, a.valid
+        )
+        for a in answers
+    ]
+    if labels != classes:
+        predictions = two_way_answers(predictions, classes)
     if invalid := [pair for pair, a in zip(gold, predictions, strict=True) if not a.valid]:
         cause = (
             "a document or claim is empty, or a claim's sentence too long" if claims else UNUSABLE
@@ -133,6 +152,25 @@ def mark(
     marked = Marked(gold, predictions, labels, len(rows) - len(gold), grouping)
     _note_missing_contradictions(marked, rows)
     return marked
+
+
+def _plain_names(model: Predictor[Any], rows: Sequence[Pair]) -> dict[str, str]:
+    """Returns what each class is scored as: its meaning, unless the rows use its own."""
+    stored = getattr(model.model, "about", {}).get("meanings", {})
+    own = {name.casefold() for name in model.labels}
+    alike = all(str(row.label).casefold() in own for row in rows if row.label is not None)
+    if alike and not isinstance(rows[0] if rows else None, Claim):
+        stored = {}
+    return {name: stored.get(name, name) for name in model.labels}
+
+
+def _mark_texts(
+    model: Predictor[Any], rows: Sequence[Pair], numbered: Sequence[str] | None
+) -> Marked:
+    labels = check_labels(numbered) if numbered else infer_labels(rows)
+    gold = with_gold_labels(rows, labels, numbered)
+    answers = model.classify([row.premise for row in gold], labels)
+    return Marked(gold, answers, labels, len(rows) - len(gold))
 
 
 def gold_rows(

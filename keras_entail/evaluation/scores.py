@@ -1,5 +1,6 @@
 """`evaluate`: a model's scores on labelled rows."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ from keras_entail.data.reader import PairSource
 from keras_entail.data.reading import LabelMap, Reading
 from keras_entail.evaluation.marks import Grouping, mark
 from keras_entail.evaluation.probabilities import score_labels, score_phrases
-from keras_entail.prediction.predictor import Predictor
+from keras_entail.files import PathLike
+from keras_entail.prediction.predictor import Predictor, load
 
 
 def evaluate(
-    model: Predictor[Any],
+    model: Predictor[Any] | PathLike,
     pairs: PairSource,
     *,
     columns: Sequence[str] | None = None,
@@ -31,7 +33,7 @@ def evaluate(
     P(hypothesis | premise) for each label.
 
     Args:
-        model: What `load` returned.
+        model: What `load` takes, or what it returned.
         pairs: A file, a DataFrame, mappings, `Pair`s, or `(premise, hypothesis, label)` tuples.
         columns: As for `read_pairs`.
         labels: What the labels 0, 1, 2 ... mean, if the rows' labels are numbers.
@@ -46,7 +48,8 @@ def evaluate(
         What `keras-entail evaluate --json` prints. Each `accuracy` comes with its 95%
         `accuracy_interval`.
     """
-    reading = Reading(columns, encoding, label_map, labels)
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    reading = Reading(columns, encoding, label_map, labels).with_defaults(model.config)
     if not model.labels:
         given = read_gold(pairs, reading=reading)
         if isinstance(given, PhrasePairs):

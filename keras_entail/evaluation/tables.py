@@ -40,7 +40,13 @@ def summary_table(splits: Mapping[str, Mapping[str, Any]], title: str = "") -> T
         ]
         for name, s in splits.items()
     ]
-    return Table([title, "rows", "accuracy %", "95% interval", "macro F1 %", "majority %"], rows)
+    header = [title, "rows", "accuracy %", "95% interval", "macro F1 %", "majority %"]
+    for earlier in ("train", "dev"):
+        counts = [scores.get("overlap", {}).get(earlier, "") for scores in splits.values()]
+        if any(counts):
+            header.append(f"also in {earlier}")
+            rows = [[*row, count] for row, count in zip(rows, counts, strict=True)]
+    return Table(header, rows)
 
 
 def difference(compared: Mapping[str, Any]) -> str:

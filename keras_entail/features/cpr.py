@@ -1,5 +1,7 @@
 """A probability model's P(hypothesis | premise), as a feature for another model."""
 
+import os
+import pickle
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -30,7 +32,7 @@ class CPRFeature(FrozenFeature):
     does not compile.
 
     Args:
-        model: A `ProbabilityModel`, its run folder, or the preset `"denotation-small"`. It is
+        model: A `ProbabilityModel`, its run folder or `Predictor`, or `"denotation-small"`. It is
             frozen, and stays so when its host is made trainable.
         reverse: Adds a column with P(premise | hypothesis).
         pmi: Adds a last column with ln(P(hypothesis | premise) / P(hypothesis)).
@@ -60,8 +62,10 @@ class CPRFeature(FrozenFeature):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if not isinstance(model, keras.Model):
+        if isinstance(model, str | os.PathLike):
             model = read_model(model, PROBABILITY_MODEL)
+        elif not isinstance(model, keras.Model):  # a `Predictor`, whose model must stay trainable
+            model = pickle.loads(pickle.dumps(model.model))
         self.model = model
         self.reverse = reverse
         self.pmi = pmi

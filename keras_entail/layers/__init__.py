@@ -60,6 +60,7 @@ _HOMES = {
     "Parser": "keras_entail.parsers.constituency",
     "Preprocessor": "keras_entail.models.preprocessor",
     "ProbabilityModel": "keras_entail.models.probability_model",
+    "SentencePreprocessor": "keras_entail.assembly.sentence_preprocessor",
 }
 # Modules whose layers a saved model may hold, but which are not public.
 _INTERNAL = (
@@ -68,6 +69,7 @@ _INTERNAL = (
     "keras_entail.numeric.disentangled_attention",
     "keras_entail.numeric.pack_pair",
     "keras_entail.numeric.stack_rows",
+    "keras_entail.text.added_tokens",
     "keras_entail.text.sentence_piece",
     "keras_entail.text.subwords",
 )

@@ -1,11 +1,13 @@
 """A classifier as it is saved: strings in, labels out."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from keras_entail.data.labels import meanings
 from keras_entail.models.features import Decision, FrozenFeature, PerPair
 from keras_entail.models.pair_model import PairModel
 from keras_entail.pipelines.padding import Features
@@ -28,6 +30,8 @@ class Classifier(PairModel):
         decision: An optional layer after the network. It is called with the probabilities and
             with the frozen features' tensors for each pair, and may overrule the former.
         traits: What the model's registry entry declares. By default it is inferred.
+        about: What the jobs on top of `predict` must know: the `meanings` of labels whose names
+            do not say, and the `calibration` of `check`. It is an output too, in JSON.
 
     Call arguments:
         inputs: `{"premise": ..., "hypothesis": ...}` or a tuple of the two,
@@ -61,6 +65,7 @@ class Classifier(PairModel):
         labels: Sequence[str],
         *,
         decision: Decision | None = None,
+        about: Mapping[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(preprocessor, network, **kwargs)
@@ -71,16 +76,53 @@ class Classifier(PairModel):
             )
         self.labels = tuple(labels)
         self.decision = decision
+        if kwargs.get("traits") is None:  # it was put together by hand
+            self.check_network()
+        self._about = json.dumps(about or {})
+
+    @property
+    def about(self) -> dict[str, Any]:
+        about: dict[str, Any] = json.loads(self._about)
+        return about
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """For each label, whether it is entailment, neutral or contradiction; empty if unknown."""
+        return meanings(self.labels, self.about.get("meanings"))
+
+    def check_network(self) -> None:
+        """Raises unless it takes the preprocessor's outputs, and gives probabilities."""
+        text = keras.KerasTensor((1,), "string")
+        given = self.preprocessor.compute_output_spec((text, text))
+        inputs = self.network.input
+        inputs = inputs if isinstance(inputs, Mapping) else {t.name: t for t in self.network.inputs}
+        if unknown := [name for name in inputs if name not in given]:
+            raise ValueError(
+                f"Expected a network whose inputs are named as the preprocessor's outputs, "
+                f"{list(given)}; `keras_entail.model_inputs` makes such. Received: {unknown}"
+            )
+        if getattr(self.network.layers[-1], "activation", None) is keras.activations.softmax:
+            return
+        # One word, which is a whole tree with the transition 0.
+        one = {
+            n: tf.fill([size or 1 for size in given[n].shape], int("transitions" not in n))
+            for n in inputs
+        }
+        outputs = self.network({name: tf.cast(t, given[name].dtype) for name, t in one.items()})
+        if tf.reduce_min(outputs) < 0 or not abs(float(tf.reduce_sum(outputs)) - 1) < 0.02:
+            raise ValueError(
+                "Expected a network that gives probabilities. If it gives logits, "
+                f"end it with `keras.layers.Softmax()`. Received: {outputs.numpy().round(3)}"
+            )
 
     def extended(
         self, features: Sequence[FrozenFeature] = (), decision: Decision | None = None
     ) -> "Classifier":
         """Returns a classifier on the same network, with more features and another decision."""
         preprocessor = self.preprocessor.with_features(features) if features else self.preprocessor
-        model = Classifier(
-            preprocessor, self.network, self.labels, decision=decision, traits=self.traits
-        )
-        model.inference = self.inference
+        kept: dict[str, Any] = {"traits": self.traits, "about": self.about}
+        model = Classifier(preprocessor, self.network, self.labels, decision=decision, **kept)
+        model.inference, model.truncate = self.inference, self.truncate
         return model
 
     def decided(
@@ -109,7 +151,8 @@ class Classifier(PairModel):
             **numbers,
             "label": tf.where(valid, likeliest, ""),
             "classes": tf.tile(names[None], [tf.size(valid), 1]),
+            **({"about": tf.fill([tf.size(valid)], self._about)} if self.about else {}),
         }
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "labels": list(self.labels)}
+        return {**super().get_config(), "labels": list(self.labels), "about": self.about}

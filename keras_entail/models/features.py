@@ -163,6 +163,10 @@ class Decision(keras.layers.Layer):
         """Returns the decision of a run that starts from this one's; None if it has none."""
         return None
 
+    def respelled(self, labels: Sequence[str], meanings: Mapping[str, str]) -> "Decision | None":
+        """Likewise for labels whose `meanings` are known, though their names may not say."""
+        return self.for_labels(labels)
+
 
 def weights_record(layer: keras.layers.Layer, more: bytes = b"") -> dict[str, Any]:
     """Returns a frozen part's checksum, as `config.json` has it."""

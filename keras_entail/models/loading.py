@@ -2,6 +2,7 @@
 
 import importlib
 import zipfile
+from pathlib import Path
 from typing import Any
 
 from keras_entail.errors import InputError
@@ -23,9 +24,13 @@ def read_model(run: PathLike, kind: str | None = None) -> Any:
 
 def open_model(run: PathLike, kind: str) -> Any:
     """Opens the `model.keras` of a run of that kind, in Keras's safe mode."""
-    path = folder.locate(run) / folder.MODEL
     if kind not in _CLASSES:
         raise InputError(f"{run}: holds a {kind}, which this keras_entail cannot open")
+    return open_file(folder.locate(run) / folder.MODEL, kind)
+
+
+def open_file(path: Path, kind: str | None = None) -> Any:
+    """Opens a `.keras` file with a model of that kind; by default one that judges pairs."""
     if not zipfile.is_zipfile(path):
         cause = "is cut short or is not a Keras file" if path.exists() else "is missing"
         raise InputError(f"{path}: {cause}")
@@ -40,6 +45,12 @@ def open_model(run: PathLike, kind: str) -> Any:
         model = keras.saving.load_model(path.absolute(), compile=False, safe_mode=True)
     except (ValueError, TypeError, KeyError, OSError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: cannot be loaded: {error!s:.300}") from error
-    if not isinstance(model, keras.saving.get_registered_object(f"keras_entail>{_CLASSES[kind]}")):
-        raise InputError(f"{path}: is a Keras model, but not keras_entail's {_CLASSES[kind]}")
+    names = [
+        _CLASSES[k] for k in ([kind] if kind else [folder.CLASSIFIER, folder.PROBABILITY_MODEL])
+    ]
+    if not isinstance(
+        model, tuple(keras.saving.get_registered_object(f"keras_entail>{n}") for n in names)
+    ):
+        advice = "; save Classifier(preprocessor, network, labels)" * ("Classifier" in names)
+        raise InputError(f"{path}: is a Keras model, but not keras_entail's {names[0]}{advice}")
     return model

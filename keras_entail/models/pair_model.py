@@ -12,8 +12,16 @@ from keras_entail.internals import take_strings
 from keras_entail.models.blocks import taken_by
 from keras_entail.models.migration import inferred_traits
 from keras_entail.models.specs import SUBWORDS, Traits
+from keras_entail.numeric.pack_pair import PackPair
 from keras_entail.pipelines.grouping import LARGE_GROUP, SMALL_GROUP, map_groups
 from keras_entail.pipelines.padding import Features
+
+
+def overlong(network: keras.Model, features: Features) -> tf.Tensor:
+    """Says which pairs a cross-encoder cannot read whole. Any other network reads them all."""
+    tokens = features["premise_ids"].row_lengths() + features["hypothesis_ids"].row_lengths()
+    rooms = [layer.room for layer in network.layers if isinstance(layer, PackPair)]
+    return tokens > rooms[0] if rooms else tf.zeros_like(tokens, tf.bool)
 
 
 class PairModel(keras.Model):
@@ -39,6 +47,7 @@ class PairModel(keras.Model):
         self.traits = traits if isinstance(traits, Traits) else Traits(**traits)
         # `load` may set a faster function from the ragged features to the network's outputs.
         self.inference: Callable[[Features], Any] | None = None
+        self.truncate = False  # and it may ask for a pair that is too long to be cut
         self.built = True
 
     def numbers(self, outputs: Any, valid: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -54,23 +63,34 @@ class PairModel(keras.Model):
         return numbers
 
     def call(self, inputs: Any, training: bool = False) -> dict[str, tf.Tensor]:
-        features, valid = self.preprocessor.encode(inputs)
+        features, valid = self.encode(inputs)
         return self.judge(features, valid, training)
+
+    def encode(self, inputs: Any) -> tuple[Features, tf.Tensor]:
+        """As the preprocessor's, where a pair that the network would cut is not valid."""
+        if self.truncate:
+            return self.preprocessor.encode(inputs, unbounded=True)
+        features, valid = self.preprocessor.encode(inputs)
+        return features, valid & ~overlong(self.network, features)
 
     def judge(
         self, features: Features, valid: tf.Tensor, training: bool = False
     ) -> dict[str, tf.Tensor]:
-        """Goes on from what the preprocessor's `encode` returns."""
+        """Goes on from what `encode` returns."""
         if self.inference is not None and not training:
-            return self.named(self.decided(self.inference(features), features, valid))
-        outputs = map_groups(
-            functools.partial(self.network, training=training),
-            taken_by(self.network, features),
-            self.network.output,
-            words=LARGE_GROUP if self.traits.loops else SMALL_GROUP,
-            joined=self.traits.reader == SUBWORDS,
-        )
-        return self.named(self.decided(outputs, features, valid))
+            outputs = self.inference(features)
+        else:
+            outputs = map_groups(
+                functools.partial(self.network, training=training),
+                taken_by(self.network, features),
+                self.network.output,
+                words=LARGE_GROUP if self.traits.loops else SMALL_GROUP,
+                joined=self.traits.reader == SUBWORDS,
+            )
+        answers = self.named(self.decided(outputs, features, valid))
+        if self.traits.reader == SUBWORDS:
+            answers["too_long"] = overlong(self.network, features) & ~valid
+        return answers
 
     def get_config(self) -> dict[str, Any]:
         serialize = keras.saving.serialize_keras_object

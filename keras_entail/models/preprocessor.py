@@ -1,5 +1,6 @@
 """Strings to numbers: the same ops in training and in the export."""
 
+import pkgutil
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,12 +8,18 @@ import keras
 import tensorflow as tf
 
 from keras_entail.data.pairs import Pair
+from keras_entail.data.parses import is_parse_of
+from keras_entail.errors import InputError
+from keras_entail.files import PathLike
 from keras_entail.internals import freeze, take_strings
 from keras_entail.models.features import FrozenFeature, Provided, Sentences, tensor_specs
+from keras_entail.pipelines.counting import count_in_texts, texts_in
 from keras_entail.pipelines.padding import SIDES, Features, pad_features
 from keras_entail.text.lookup import known_words, word_ids, word_lookup
 from keras_entail.text.normalizer import PhraseNormalizer
 from keras_entail.text.tokenizer import MAX_TOKENS, normalize_leaves, sanitize, tokenize
+from keras_entail.text.vectors import locate_vectors
+from keras_entail.text.vocabulary import FIRST_WORD_ID, learn_vocabulary
 from keras_entail.trees import treebank
 from keras_entail.trees.brackets import is_tree, read_brackets
 from keras_entail.trees.forest import SHIFT
@@ -40,7 +47,8 @@ class Preprocessor(keras.layers.Layer):
         trees: Whether to give transitions too. A string is then a tree if the whole of
             it is one binary bracketing with spaces around the brackets. Any other is text.
         symbolic: Whether the strings are formulas: split at spaces, and not normalised.
-        parser: Gives text its trees. Without one, text of several words cannot be used.
+        parser: Gives text its trees. `"built-in"` is the one that the package has. Without one,
+            text of several words cannot be used.
         normalizer: For a probability model, turns tokens into the words of its phrases.
         cpr: A `CPRFeature`; short for making it the first of `features`.
         subwords: A transformer's own tokenizer, which takes the place of ours and of `words`.
@@ -68,7 +76,7 @@ class Preprocessor(keras.layers.Layer):
         words: Sequence[str] = (),
         trees: bool = False,
         symbolic: bool = False,
-        parser: keras.layers.Layer | None = None,
+        parser: keras.layers.Layer | str | None = None,
         normalizer: PhraseNormalizer | None = None,
         cpr: FrozenFeature | None = None,
         subwords: keras.layers.Layer | None = None,
@@ -79,7 +87,12 @@ class Preprocessor(keras.layers.Layer):
         take_strings(self)
         self.trees = trees
         self.symbolic = symbolic
-        self.parser = parser
+        if isinstance(parser, str):  # parsers are built on this folder, so it is imported by name
+            read = pkgutil.resolve_name("keras_entail.parsers.loading:read_parser")
+            parser = read(None if parser == "built-in" else parser)
+        self.parser: Any = parser
+        if parser is not None:
+            freeze(parser)
         self.normalizer = normalizer
         self.subwords = subwords
         self.lookup = word_lookup(words)
@@ -121,6 +134,36 @@ class Preprocessor(keras.layers.Layer):
     def words(self) -> list[str]:
         return known_words(self.lookup)
 
+    def vocabulary_size(self) -> int:
+        """Returns the number of ids, with those for padding and for unknown words."""
+        if self.subwords:
+            raise ValueError(
+                "Expected a preprocessor of words. This one has a checkpoint's subwords."
+            )
+        return FIRST_WORD_ID + len(self.words)
+
+    def adapt(self, data: Any, vectors: PathLike | None = None, max_words: int = 50_000) -> None:
+        """Learns the words of training text, in place of any that it had.
+
+        A word is kept if three different sentences have it, or if it has a pretrained vector. The
+        others are hashed, so that a name or a number of one row is not stored in the model.
+
+        Args:
+            data: A file of pairs, a DataFrame, `Pair`s or tuples; or sentences, in a list, an array
+                or a `tf.data.Dataset`.
+            vectors: A file of word vectors. Its first words fill the vocabulary up to `max_words`.
+            max_words: The most words to keep.
+        """
+        file = None if vectors is None else locate_vectors(vectors)
+        counts = count_in_texts(self, texts_in(data))
+        if not (words := learn_vocabulary(counts, file, size=max_words, width=1, seed=0).words):
+            raise InputError("adapt found no word that three different sentences have")
+        self.lookup.set_vocabulary(list(words))
+
+    def ids(self, sentences: tf.Tensor) -> tf.RaggedTensor:
+        """Returns the ids of `[batch]` single sentences."""
+        return self._sequences(sentences, parse=False)[0]["ids"]
+
     def call(self, inputs: Any) -> dict[str, tf.Tensor]:
         features, _ = self.encode(inputs)
         return pad_features(features)
@@ -131,21 +174,21 @@ class Preprocessor(keras.layers.Layer):
         def text(sentence: str, parse: str | None) -> str:
             if self.subwords and sentence.startswith("( ") and treebank.is_binary(sentence):
                 return " ".join(treebank.leaves(sentence))
-            return (
-                parse
-                if self.trees and sentence and parse and treebank.is_binary(parse)
-                else sentence
-            )
+            sound = self.trees and sentence and parse and treebank.is_binary(parse)
+            return parse if parse and sound and is_parse_of(parse, sentence) else sentence
 
         return (
             [text(pair.premise, pair.premise_parse) for pair in pairs],
             [text(pair.hypothesis, pair.hypothesis_parse) for pair in pairs],
         )
 
-    def encode(self, inputs: Any) -> tuple[Features, tf.Tensor]:
-        """Returns the features before padding, and `[batch]` booleans for the usable rows."""
+    def encode(self, inputs: Any, unbounded: bool = False) -> tuple[Features, tf.Tensor]:
+        """Returns the features before padding, and `[batch]` booleans for the usable rows.
+
+        With `unbounded`, a sentence may have any number of subwords.
+        """
         strings = _both_sides(inputs)
-        both, tokens, valid = self._sequences(strings)
+        both, tokens, valid = self._sequences(strings, unbounded=unbounded)
         batch = tf.size(strings) // 2
         features = {f"premise_{name}": rows[:batch] for name, rows in both.items()}
         features |= {f"hypothesis_{name}": rows[batch:] for name, rows in both.items()}
@@ -162,13 +205,15 @@ class Preprocessor(keras.layers.Layer):
         return *_as_sentences(strings, tokens, valid), tf.reduce_all(tf.reshape(valid, [2, -1]), 0)
 
     def _sequences(
-        self, strings: tf.Tensor, parse: bool = True
+        self, strings: tf.Tensor, parse: bool = True, unbounded: bool = False
     ) -> tuple[dict[str, tf.RaggedTensor], tf.RaggedTensor | None, tf.Tensor]:
         """Returns each sentence's inputs, its tokens if it is read as words, and if it is valid."""
         if self.subwords:
             text = sanitize(strings)
             ids = self.subwords(text)
-            valid = _fits(ids) & ~tf.strings.regex_full_match(text, _BLANK)
+            valid = _fits(ids, 2**31 if unbounded else MAX_TOKENS) & ~tf.strings.regex_full_match(
+                text, _BLANK
+            )
             return {"ids": _rows_or(ids, valid, [1])}, None, valid
         tokens, transitions, valid = self.read(strings, parse=parse)
         found = {"ids": word_ids(self.lookup, tokens)}
@@ -207,7 +252,7 @@ class Preprocessor(keras.layers.Layer):
         return _rows_or(tokens, valid, [_STAND_IN]), tree, valid
 
     def compute_output_spec(self, inputs: Any) -> dict[str, keras.KerasTensor]:
-        shape = (keras.tree.flatten(inputs)[0].shape[0], None)
+        shape = (_sides(inputs)[0].shape[0], None)
         names = ["ids", "transitions"] if self.trees else ["ids"]
         spec = {f"{s}_{name}": keras.KerasTensor(shape, "int32") for s in SIDES for name in names}
         return spec | tensor_specs(self.provides(), shape[0])
@@ -231,8 +276,24 @@ class Preprocessor(keras.layers.Layer):
 
 def _both_sides(inputs: Any) -> tf.Tensor:
     """Both sides go through each op together, which halves the cost of a small request."""
-    sides = [inputs[side] for side in SIDES] if isinstance(inputs, Mapping) else inputs
-    return tf.reshape(tf.stack([tf.reshape(side, [-1]) for side in sides]), [-1])
+    return tf.reshape(tf.stack([tf.reshape(side, [-1]) for side in _sides(inputs)]), [-1])
+
+
+def _sides(inputs: Any) -> Sequence[Any]:
+    sides = [inputs.get(side) for side in SIDES] if isinstance(inputs, Mapping) else inputs
+    paired = isinstance(sides, list | tuple) and len(sides) == 2
+    if not paired or any(s is None or _has_columns(s) for s in sides):
+        raise ValueError(
+            'Expected `(premises, hypotheses)`, or a dict of "premise" and "hypothesis", each of '
+            "shape [batch]. For single sentences, use `SentencePreprocessor`. "
+            f"Received: {inputs!r:.200}"
+        )
+    return list(sides)
+
+
+def _has_columns(side: Any) -> bool:
+    shape = tf.TensorShape(getattr(side, "shape", None))
+    return (shape.rank or 0) > 1 and shape[1] not in (1, None)
 
 
 def _as_sentences(

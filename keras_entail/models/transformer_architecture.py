@@ -34,6 +34,8 @@ class Architecture:
         decoder_heads: Their heads.
         decoder_inner_units: Their inner width.
         decoder_start: The id that comes first in the decoder.
+        longest: The tokenizer's own limit on a sequence, if it is below `positions`.
+        cuts_left: Whether a sentence that is cut loses its start.
     """
 
     layers: int
@@ -61,6 +63,13 @@ class Architecture:
     decoder_heads: int = 0
     decoder_inner_units: int = 0
     decoder_start: int = 0
+    longest: int = 0
+    cuts_left: bool = False
+
+    @property
+    def room(self) -> int:
+        """How many ids the two sentences of a pair may have together."""
+        return (self.longest or self.positions) - self.separators - 2
 
     @property
     def last_norm(self) -> str:

@@ -44,7 +44,9 @@ class Form:
         self._traced = tf.function(self._run, autograph=False, reduce_retracing=True)
 
     def __call__(self, features: Features) -> tf.Tensor:
-        return self._run(features) if tf.executing_eagerly() else self._traced(dict(features))
+        # oneDNN's int8 kernels take their weights only as a graph's constants.
+        eager = tf.executing_eagerly() and self.precision != "int8"
+        return self._run(features) if eager else self._traced(dict(features))
 
     def _run(self, features: Features) -> tf.Tensor:
         if self.precision != "int8":

@@ -17,6 +17,7 @@ class PackPair(keras.layers.Layer):
         separator: The id that comes after each sentence.
         separators: How often it stands between them.
         most: The longest sequence. Of a longer pair, the longer sentence is cut first.
+        left: Whether a sentence that is cut loses its start, and not its end.
 
     Call arguments:
         premise, hypothesis: Ids, `[batch, words]`, padded with 0.
@@ -26,15 +27,26 @@ class PackPair(keras.layers.Layer):
     """
 
     def __init__(
-        self, start: int, separator: int, separators: int, most: int, **kwargs: Any
+        self,
+        start: int,
+        separator: int,
+        separators: int,
+        most: int,
+        left: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.start, self.separator, self.separators, self.most = start, separator, separators, most
+        self.left = left
+
+    @property
+    def room(self) -> int:
+        """How many ids the two sentences may have together, without being cut."""
+        return self.most - self.separators - 2
 
     def call(self, premise: tf.Tensor, hypothesis: tf.Tensor) -> tuple[tf.Tensor, ...]:
-        marks = self.separators + 2
-        room = self.most - marks
-        m, n = (
+        marks, room = self.separators + 2, self.room
+        m, n = whole = tuple(
             tf.math.count_nonzero(ids, 1, keepdims=True, dtype=tf.int32)
             for ids in (premise, hypothesis)
         )
@@ -48,8 +60,13 @@ class PackPair(keras.layers.Layer):
         at = tf.range(words + marks)[None] + tf.zeros_like(m)
         second = 1 + m + self.separators
         packed = tf.where(at == 0, self.start, tf.where(at <= second + n, self.separator, 0))
-        for ids, first, length in ((premise, 1, m), (hypothesis, second, n)):
-            own = tf.clip_by_value(at - first, 0, tf.shape(ids)[1] - 1)
+        for ids, first, length, had in (
+            (premise, 1, m, whole[0]),
+            (hypothesis, second, n, whole[1]),
+        ):
+            own = tf.clip_by_value(
+                at - first + (had - length if self.left else 0), 0, tf.shape(ids)[1] - 1
+            )
             inside = (at >= first) & (at < first + length)
             packed = tf.where(inside, tf.gather(ids, own, batch_dims=1), packed)
         return packed, at, tf.cast(at >= second, tf.int32)
@@ -58,5 +75,5 @@ class PackPair(keras.layers.Layer):
         return tuple(keras.KerasTensor((premise.shape[0], None), "int32") for _ in range(3))
 
     def get_config(self) -> dict[str, Any]:
-        names = ("start", "separator", "separators", "most")
+        names = ("start", "separator", "separators", "most", "left")
         return {**super().get_config(), **{name: getattr(self, name) for name in names}}

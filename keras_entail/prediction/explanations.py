@@ -2,42 +2,24 @@
 
 import dataclasses
 import itertools
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from keras_entail.prediction.answers import Prediction
-from keras_entail.prediction.judge import Judge
+from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT
+from keras_entail.prediction.answers import Prediction, Proof, Step
+
+Predict = Callable[[Any, Any], Any]
 
 _POLARITIES = {"↑": "upward", "↓": "downward", "=": "neither"}
 _MOST_OMISSIONS = 48  # of a sentence; in a longer one, several words are left out at a time
 _MOST_EVIDENCE = 5
-
-
-@dataclasses.dataclass(frozen=True)
-class Step:
-    """One edit on the way from the premise to the hypothesis.
-
-    Attributes:
-        edit: `delete`, `insert` or `substitute`.
-        removed: The words that it takes out.
-        added: The words that it puts in.
-        lexical: The relation of those two.
-        place: `upward`, `downward` or `neither`.
-        projected: The relation of the sentence before the edit to the one after it.
-        sentence: The sentence after the edit.
-        grade: `proved`; `presumed` if it takes a usual reading for granted; or `guessed`.
-    """
-
-    edit: str
-    removed: str
-    added: str
-    lexical: str
-    place: str
-    projected: str
-    sentence: str
-    grade: str
+_STEP_PARTS = ("removed", "added", "lexical", "place", "projected", "sentence", "grade", "rule")
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_MEANT = {"=": ENTAILMENT, "<": ENTAILMENT, "|": CONTRADICTION, "^": CONTRADICTION}
+_PROOF = 0.98  # the share that a proof moves to its class
 
 
 @dataclasses.dataclass(frozen=True)
@@ -97,11 +79,14 @@ class Explanation:
         ]
         lines += [""] * bool(lines)
         for number, step in enumerate(self.attempt.steps if self.attempt else self.steps, 1):
+            unsure = "" if step.grade == "proved" else f" ({step.grade})"
+            if step.edit == "reword":
+                lines.append(f"{number}. reword ({step.rule}){unsure}\n   {step.sentence}")
+                continue
             words = " with ".join(f'"{text}"' for text in (step.removed, step.added) if text)
             place = (
                 "is neither upward nor downward" if step.place == "neither" else f"is {step.place}"
             )
-            unsure = "" if step.grade == "proved" else f" ({step.grade})"
             verb = "replace" if step.edit == "substitute" else step.edit
             lines.append(
                 f"{number}. {verb} {words}: {step.lexical} in a place that {place} "
@@ -118,36 +103,88 @@ class Explanation:
         lines.append(
             f"Answer: {self.label} ({self.probabilities[self.label]:.2f}), decided by {decider}."
         )
-        return "\n".join(lines)
+        return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
+
+
+def decoded(outputs: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    """Returns the rows of the signature `explain`, as Python's strings."""
+    columns = {
+        k: np.char.decode(np.array(v, bytes), errors="replace").tolist() for k, v in outputs.items()
+    }
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def settling_proof(premise: str, text: Mapping[str, Any]) -> Proof | None:
+    """Takes one of those rows. A proof settles a pair if it is of entailment or contradiction."""
+    return Proof(premise, text["relation"], _steps(text)) if text["relation"] in _MEANT else None
 
 
 def explanation(
-    judge: Judge[Any], pair: tuple[str, str], answer: Prediction, outputs: Mapping[str, Any]
+    predict: Predict,
+    pair: tuple[str, str],
+    answer: Prediction,
+    text: Mapping[str, Any],
+    meanings: Mapping[str, str],
+    *,
+    by_logic: bool,
 ) -> Explanation:
-    """`outputs` are one row of the signature `explain`, and the decision's `by_logic`, if any."""
-    text = {
-        name: np.char.decode(np.array(value, bytes)).tolist()
-        for name, value in outputs.items()
-        if name != "by_logic"
-    }
-    parts = [field.name for field in dataclasses.fields(Step)][1:]
-    steps = [
-        Step("substitute" if row[0] and row[1] else "delete" if row[0] else "insert", *row)
-        for row in zip(*(text[f"step_{part}"] for part in parts), strict=True)
-        if row[2]
-    ]
-    proved = answer.valid and text["relation"] != "#"
-    reason = "" if proved else _reason(text) if answer.valid else "a sentence is empty or too long"
+    """Never shows a proof beside a label that disagrees with it."""
+    steps, relation = _steps(text), text["relation"] if answer.valid else "#"
+    reason = "" if relation != "#" else _reason(text)
+    wanted = (
+        _MEANT.get(relation, NEUTRAL),
+        *[NOT_ENTAILMENT] * (_MEANT.get(relation) != ENTAILMENT),
+    )
+    wanted += (NEUTRAL,) * (len(meanings) == 2 and len(wanted) == 2)  # it stands for "not entailed"
+    fitting = [label for meant in wanted for label, own in meanings.items() if own == meant]
+    if not answer.valid:
+        reason = "a sentence is empty or too long"
+    elif relation in _MEANT and fitting and answer.label not in fitting:
+        shares = {
+            k: p * (1 - _PROOF) + _PROOF * (k == fitting[0])
+            for k, p in answer.probabilities.items()
+        }
+        answer, by_logic = Prediction(fitting[0], shares, True), True
+    elif relation != "#" and meanings and answer.label not in fitting:
+        relation, reason = "#", f"the edits join to {relation}, which does not settle the label"
     return Explanation(
-        **vars(answer),
-        decided_by="logic" if outputs.get("by_logic") else "classifier",
-        relation=text["relation"] if proved else "#",
-        steps=steps if proved else [],
+        label=answer.label,
+        probabilities=answer.probabilities,
+        valid=answer.valid,
+        decided_by="logic" if by_logic else "classifier",
+        relation=relation,
+        steps=[] if reason else steps,
         polarity={side: _marked(text[f"{side}_marks"]) for side in ("premise", "hypothesis")},
         reason=reason,
-        attempt=Attempt(text["joined"], text["grade"], steps) if steps and not proved else None,
-        evidence=_evidence(judge, pair, answer) if answer.valid and not proved else [],
+        attempt=Attempt(text["joined"], text["grade"], steps) if steps and reason else None,
+        evidence=_evidence(predict, pair, answer) if answer.valid and reason else [],
     )
+
+
+def _steps(text: Mapping[str, Any]) -> list[Step]:
+    """The premise is reworded before the edits, and the hypothesis gets its wording back after."""
+    if text["reason"]:
+        return []
+    edits = [
+        Step("substitute" if row[0] and row[1] else "delete" if row[0] else "insert", *row)
+        for row in zip(*(text[f"step_{part}"] for part in _STEP_PARTS), strict=True)
+        if row[2]
+    ]
+
+    def rewording(side: str, sentence: str) -> list[Step]:
+        title = text.get(f"{side}_rewording")
+        relation = "<" if title == "transitivity" else "="
+        step = Step(
+            "reword", "", "", relation, "upward", relation, sentence, text["grade"], title or ""
+        )
+        return [step] if title else []
+
+    written = " ".join(word for word, _ in _marked(text["hypothesis_marks"]))
+    return [
+        *rewording("premise", text.get("premise_reworded", "")),
+        *edits,
+        *rewording("hypothesis", written),
+    ]
 
 
 def _reason(text: Mapping[str, Any]) -> str:
@@ -160,7 +197,8 @@ def _reason(text: Mapping[str, Any]) -> str:
         }[text["reason"]]
     if text["joined"] == "#":
         return "the edits join to # in every order"
-    return f"the edits join to {text['joined']}, but that is only {text['grade']}"
+    doubt = f", because of {text['doubt']}" if text.get("doubt") else ""
+    return f"the edits join to {text['joined']}, but that is only {text['grade']}{doubt}"
 
 
 def _marked(marks: str) -> list[tuple[str, str]]:
@@ -175,7 +213,7 @@ def _marked(marks: str) -> list[tuple[str, str]]:
     return words
 
 
-def _evidence(judge: Judge[Any], pair: tuple[str, str], answer: Prediction) -> list[Influence]:
+def _evidence(predict: Predict, pair: tuple[str, str], answer: Prediction) -> list[Influence]:
     """Leaves out one word at a time, which works for any model."""
     omitted, pairs = [], []
     for side, name in enumerate(("premise", "hypothesis")):
@@ -188,7 +226,7 @@ def _evidence(judge: Judge[Any], pair: tuple[str, str], answer: Prediction) -> l
     own = answer.probabilities[answer.label]
     found = [
         Influence(*part, own - without.probabilities[answer.label])
-        for part, without in zip(omitted, judge.predict(*zip(*pairs, strict=True)), strict=True)
+        for part, without in zip(omitted, predict(*zip(*pairs, strict=True)), strict=True)
         if without.valid
     ]
     found.sort(key=lambda influence: -influence.effect)

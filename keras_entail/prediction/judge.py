@@ -1,20 +1,28 @@
 """What a loaded model and a served one share: `predict`, and the jobs that are built on it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Generic, overload
 
 import numpy as np
 
+from keras_entail.data.passages import Document, as_document
 from keras_entail.errors import InputError
 from keras_entail.files.sheets import is_missing
 from keras_entail.pipelines.batching import like_sized
-from keras_entail.prediction.answers import Answer, Verdict, answers_in
-from keras_entail.prediction.checking import verdicts
-from keras_entail.prediction.classifying import NEUTRAL, TEMPLATE, label_hypotheses, labellings
+from keras_entail.prediction.answers import Answer, Proof, Verdict, answers_in
+from keras_entail.prediction.checking.verdicts import Row, verdicts
+from keras_entail.prediction.classes import Classes, meanings_in
+from keras_entail.prediction.classifying.labellings import (
+    NEUTRAL,
+    TEMPLATE,
+    label_hypotheses,
+    labellings,
+)
+from keras_entail.prediction.explanations import Explanation, decoded, explanation, settling_proof
 
 
 class Judge(Generic[Answer]):
-    """`predict`, `check` and `classify`, for a model that is loaded or one on a server."""
+    """`predict`, `explain`, `check` and `classify`, for a loaded model or a served one."""
 
     def _outputs(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
         """Returns what `serving_default` would, for one batch of encoded strings."""
@@ -36,7 +44,11 @@ class Judge(Generic[Answer]):
         One string beside a list is paired with each of its items. A row with a missing value,
         such as None or NaN, is not valid.
         """
-        premises, hypotheses = map(_encoded, _paired(premise, "premise", hypothesis, "hypothesis"))
+        given: dict[str, object] = {"premise": premise, "hypothesis": hypothesis}
+        columns = {k: _strings([side] if _is_one(side) else side, k) for k, side in given.items()}
+        premises, hypotheses = map(
+            _encoded, _side_by_side(columns, [*map(_is_one, given.values())])
+        )
         answers: dict[int, Answer] = {}
         for rows in like_sized(
             [len(p) + len(h) for p, h in zip(premises, hypotheses, strict=True)]
@@ -46,25 +58,76 @@ class Judge(Generic[Answer]):
         ordered = [answers[row] for row in range(len(premises))]
         return ordered[0] if _is_one(premise) and _is_one(hypothesis) else ordered
 
-    @overload
-    def check(self, document: str, claims: str) -> Verdict: ...  # type: ignore[overload-overlap]
+    def classes(self) -> Classes:
+        """Says which class is which. Raises `InputError` if none means entailment."""
+        return Classes.of(self._outputs(_encoded([""]), _encoded([""])))
+
+    def _chains(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
+        """Likewise for the signature `explain`."""
+        raise NotImplementedError
+
+    def _has_logic(self) -> bool:
+        return "by_logic" in self._outputs(_encoded([""]), _encoded([""]))
+
+    def proofs(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Proof | None]:
+        """Returns for each pair the proof that settles it, if the model has logic and finds one."""
+        if not (premises and self._has_logic()):
+            return [None] * len(premises)
+        rows = decoded(self._chains(_encoded(premises), _encoded(hypotheses)))
+        return list(map(settling_proof, premises, rows))
+
+    def explain(self, premise: str, hypothesis: str) -> Explanation:
+        """Judges one pair, and gives the proof by natural logic, or else the words that mattered.
+
+        A proof of entailment or contradiction decides the label here, even for a model without
+        logic. Printing the result shows it as text.
+        """
+        if not (isinstance(premise, str) and isinstance(hypothesis, str)):
+            raise InputError("explain takes one premise and one hypothesis, each a string")
+        return self.explanations([premise], [hypothesis])[0]
+
+    def explanations(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Explanation]:
+        """As `explain`, for many pairs. That is much quicker than one by one."""
+        pairs, found = list(zip(premises, hypotheses, strict=True)), {}
+        for rows in like_sized([len(p) + len(h) for p, h in pairs]):
+            sides = [_encoded(side[row] for row in rows) for side in (premises, hypotheses)]
+            chains, outputs = decoded(self._chains(*sides)), self._outputs(*sides)
+            decided = outputs.get("by_logic", np.zeros(len(rows), bool))
+            meant = meanings_in(outputs)
+            for row, answer, chain, by_logic in zip(
+                rows, answers_in(outputs), chains, decided, strict=True
+            ):
+                found[row] = explanation(
+                    self.predict, pairs[row], answer, chain, meant, by_logic=bool(by_logic)
+                )
+        return [found[row] for row in range(len(pairs))]
 
     @overload
     def check(
-        self, document: str | Iterable[str], claims: str | Iterable[str]
+        self, document: str | list[str], claims: str, question: str | None = None
+    ) -> Verdict: ...  # type: ignore[overload-overlap]
+
+    @overload
+    def check(
+        self, document: Any, claims: Iterable[str], question: str | Iterable[str] | None = None
     ) -> list[Verdict]: ...
 
     def check(
-        self, document: str | Iterable[str], claims: str | Iterable[str]
+        self,
+        document: Any,
+        claims: str | Iterable[str],
+        question: str | Iterable[str] | None = None,
     ) -> Verdict | list[Verdict]:
         """Says whether a document of any length supports each claim, and by which passages.
 
-        Each sentence of a claim is judged against a few premises that are chosen from the
-        document, and a claim is supported only if all of its sentences are.
+        Each sentence of a claim is judged against the sentences of the document that bear on it,
+        and a claim is supported only if all that it asserts is. Both may be in Markdown.
 
         Args:
-            document: The text, or one text for each claim.
+            document: A text, or for one claim a list of passages. For a list of claims, one text
+                for all of them, or a list or Series with a text or a list of passages for each.
             claims: One claim, or a list or Series of them.
+            question: What the claim answers, so that "Yes." can be judged; or one for each claim.
 
         Returns:
             A `Verdict` for each claim, in order; for one string, just its `Verdict`.
@@ -72,9 +135,16 @@ class Judge(Generic[Answer]):
         Raises:
             InputError: If the model has no class for entailment.
         """
-        rows = list(zip(*_paired(document, "document", claims, "claim"), strict=True))
-        found = list(verdicts(self.predict, rows))
-        return found[0] if _is_one(document) and _is_one(claims) else found
+        one = _is_one(claims) and (_is_one(document) or _is_passages(document))
+        columns: dict[str, list[Any]] = {
+            "document": [_document(document)] if one or _is_one(document) else _documents(document),
+            "claim": _strings([claims] if _is_one(claims) else claims, "claim"),
+            "question": _strings([question] if _is_one(question) else question, "question"),
+        }
+        single = (one or _is_one(document), _is_one(claims), _is_one(question))
+        rows = list(map(Row, *_side_by_side(columns, single)))
+        found = list(verdicts(self, rows))
+        return found[0] if one and _is_one(question) else found
 
     def classify(
         self,
@@ -114,31 +184,50 @@ class Judge(Generic[Answer]):
         return found[0] if _is_one(texts) else found
 
 
-def _paired(
-    first: object, first_name: str, second: object, second_name: str
-) -> tuple[list[str], list[str]]:
-    """Returns two equally long lists. One string is repeated for each item of the other side."""
-    a = _strings([first] if _is_one(first) else first, first_name)
-    b = _strings([second] if _is_one(second) else second, second_name)
-    if _is_one(first) or _is_one(second):
-        return (a * len(b), b) if _is_one(first) else (a, b * len(a))
-    if len(a) != len(b):
-        plural = "hypotheses" if second_name == "hypothesis" else f"{second_name}s"
-        raise InputError(f"got {len(a)} {first_name}s and {len(b)} {plural}")
-    return a, b
+def _side_by_side(columns: Mapping[str, list[Any]], single: Sequence[bool]) -> list[list[Any]]:
+    """Returns equally long lists. What is `single` is repeated for each row of the others."""
+    counts = {
+        name: len(c) for (name, c), one in zip(columns.items(), single, strict=True) if not one
+    }
+    if len(set(counts.values())) > 1:
+        plurals = (
+            f"{n} {'hypotheses' if k == 'hypothesis' else k + 's'}" for k, n in counts.items()
+        )
+        hint = "; for the same passages each time, give [passages] * len(claims)"
+        raise InputError(f"got {' and '.join(plurals)}{hint * ('document' in counts)}")
+    rows = next(iter(counts.values()), 1)
+    return [c * rows if one else c for c, one in zip(columns.values(), single, strict=True)]
+
+
+def _is_passages(document: object) -> bool:
+    """A Series is a column, with a document for each row."""
+    sequence = isinstance(document, list | tuple | np.ndarray)
+    return sequence and not any(isinstance(p, list | tuple | np.ndarray) for p in document)  # type: ignore[attr-defined]
+
+
+def _document(document: object) -> Document:
+    return _strings([document], "document")[0] if _is_one(document) else as_document(document)
+
+
+def _documents(documents: object) -> list[Document]:
+    return list(map(_document, _listed(documents, "document")))
 
 
 def _is_one(given: object) -> bool:
     return isinstance(given, str) or is_missing(given)
 
 
-def _strings(sentences: object, name: str) -> list[str]:
-    """A missing value becomes an empty string."""
+def _listed(sentences: object, name: str) -> list[Any]:
     # A mapping or a DataFrame would give its keys.
     table = isinstance(sentences, Mapping) or hasattr(type(sentences), "columns")
     if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable) or table:
         raise InputError(f"expected a list of strings, one {name} each, not {sentences!r:.60}")
-    given = list(sentences)
+    return list(sentences)
+
+
+def _strings(sentences: object, name: str) -> list[str]:
+    """A missing value becomes an empty string."""
+    given = _listed(sentences, name)
     for row, sentence in enumerate(given):
         if not _is_one(sentence):
             raise InputError(f"{name} {row} must be a string, not {sentence!r:.60}")

@@ -6,6 +6,7 @@ from typing import Any
 from keras_entail.files import PathLike
 from keras_entail.parsers.loading import read_parser
 from keras_entail.prediction.judge import encoded_strings
+from keras_entail.prediction.saving import run_of
 
 _ROWS_AT_ONCE = 2048
 
@@ -22,7 +23,7 @@ def load_parser(run: PathLike | None = None) -> Callable[[Iterable[str]], list[s
     >>> load_parser()(["A dog runs."])
     ['( ( a dog ) ( runs . ) )']
     """
-    return TextParser(read_parser(run))
+    return TextParser(read_parser(run_of(run)))
 
 
 class TextParser:

@@ -3,11 +3,15 @@
 Tracing and optimising a graph takes seconds, which a handful of rows would never earn back.
 """
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+
+# Op by op, Keras sees that a sentence has one word, and takes its attention for a mistake.
+warnings.filterwarnings("ignore", "You are using a softmax over axis", module="keras")
 
 _EAGER_CALLS = 3  # as many as one `explain`, `check` or `classify` of a short text makes
 _EAGER_ROWS, _EAGER_BYTES = 64, 8192  # in one call

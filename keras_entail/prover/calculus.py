@@ -22,8 +22,9 @@ FLIPPED = [CODES[{"<": ">", ">": "<", "|": "v", "v": "|"}.get(s, s)] for s in SY
 class Grade(enum.IntEnum):
     """How sure a step is. A chain is as sure as its weakest step, and only `PROVED` is a proof.
 
-    A step is presumed if it takes the usual reading of a construction, such as "the" for an upward
-    operator, or a rare sense of a word. It is guessed if it goes only by which side says more.
+    A step is proved only if rules say that it and its place are safe. It is presumed if it takes
+    the usual reading of a construction or a word, and guessed if it goes by little more than which
+    side says more.
     """
 
     PROVED, PRESUMED, GUESSED = range(3)
@@ -33,6 +34,13 @@ class Setting(enum.IntEnum):
     """What a chain depends on, which decides how often a classifier fails at it."""
 
     UPWARD, NUMERAL, OPERATOR, DOWNWARD, BLOCKED = range(5)
+
+
+class Kind(enum.IntEnum):
+    """What a rule is about. A chain has the last of its rules' kinds, and is trusted by that."""
+
+    PLAIN, REWORDING, ARTICLE, WORD, OPPOSITE, CONJUNCT, SCENE, GENERIC, MODAL = range(9)
+    COMPARISON, NUMBER, HEDGE, VERB, UNCLEAR = range(9, 14)
 
 
 class Size(enum.IntEnum):

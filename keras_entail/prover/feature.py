@@ -15,16 +15,20 @@ from keras_entail.models.features import Decision, FrozenFeature, PerPair, Provi
 from keras_entail.parsers.dependency import DependencyParser
 from keras_entail.pipelines.padding import Features
 from keras_entail.prover import calculus
-from keras_entail.prover.calculus import Grade, Size
+from keras_entail.prover.calculus import Grade, Kind, Size
 from keras_entail.prover.decision import COLUMNS, LogicDecision
-from keras_entail.prover.engine.prover import REASONS, Prover
+from keras_entail.prover.engine.prover import REASONS, Prover, Texts
 from keras_entail.prover.engine.wording import GRADES
 from keras_entail.prover.lexicon.extension import extended
 from keras_entail.prover.lexicon.stated import read_stated
 from keras_entail.prover.lexicon.tables import Lexicon
 from keras_entail.prover.parts import read_prover
+from keras_entail.prover.rules.book import Rulebook, built_in
 
 _SCALE = 3.0  # a few inputs among hundreds must be loud to be learned as soon as they are
+_RAISED = r"(?s)(\d[\x{b2}\x{b3}\x{b9}\x{2070}-\x{207b}]+)|\D+|\d"
+# Any first word has a capital, and so tells nothing.
+_CAPITALISED = r"(?s)^\W*\w+|([A-Z][\w-]*)|[^A-Z]+"
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")
@@ -36,9 +40,11 @@ class NaturalLogicFeature(FrozenFeature):
 
         relation = project(r_1, place_1) join ... join project(r_n, place_n)
 
-    The parser and the lexicon are frozen, and are saved inside the model that uses this layer. It
-    takes strings, so it runs on the host: in a `tf.data` map, or in a model that XLA does not
-    compile. There is no proof for over 64 tokens or 6 edits, or for text that is not English.
+    The parser, the lexicon and the rules are frozen, and are saved inside the model that uses this
+    layer. It takes strings, so it runs on the host: in a `tf.data` map, or in a model that XLA does
+    not compile.
+
+    There is no proof for over 64 tokens or 6 edits, or for text that is not English.
 
     Args:
         lexicon: A file of your own relations, with rows of `term, relation, term`.
@@ -69,14 +75,16 @@ class NaturalLogicFeature(FrozenFeature):
         # What a saved model or the trainer gives; by default, those of the built-in prover.
         parser: DependencyParser | None = kwargs.pop("parser", None)
         tables: Lexicon | None = kwargs.pop("tables", None)
+        book = Rulebook(kwargs.pop("rules", None) or built_in())
         stated = None if lexicon is None else read_stated(lexicon)
         super().__init__(**kwargs)
         if parser is None or tables is None:
-            built_in = read_prover()
-            parser, tables = built_in.parser, built_in.tables
-        self.parser = parser
-        self.tables = Lexicon.of(extended(tables.tables(), stated)) if stated else tables
-        self._prover = Prover(self.parser, self.tables)
+            parts = read_prover()
+            parser, tables = parts.parser, parts.tables
+        if stated:
+            tables = Lexicon.of(extended(tables.tables(), stated, book.operators))
+        self.parser, self.tables, self.rules = parser, tables, book.text
+        self._prover = Prover(parser, tables, book)
         self._overrules = False  # for training only, and so not saved
 
     @classmethod
@@ -89,34 +97,29 @@ class NaturalLogicFeature(FrozenFeature):
         return LogicDecision.built_in(labels) if self._overrules else None
 
     def provides(self) -> Provided:
-        return {"logic": PerPair(sum(COLUMNS), scale=_SCALE)}
+        return {
+            "logic": PerPair(sum(COLUMNS), scale=_SCALE),
+            "logic_kind": PerPair(len(Kind), joined=False),
+        }
 
     def compute(self, premise: Sentences, hypothesis: Sentences) -> Features:
-        chain = self._prover.prove(_tokens(premise), _tokens(hypothesis))
-        place = functools.partial(tf.gather, [RELATIONS.index(s) for s in calculus.SYMBOLS])
-        size = tf.where(
-            chain["edits"] <= 1, Size.ONE_EDIT.value, Size.ONE_STRETCH.value + chain["scattered"]
-        )
-        parts = (place(chain["relation"]), chain["grade"], chain["setting"], size)
-        columns = list(map(tf.one_hot, parts, COLUMNS[1:]))
-        described = tf.where(chain["reason"][:, None] == 0, tf.concat(columns, axis=1), 0.0)
-        proved = tf.one_hot(place(_proved(chain)), len(RELATIONS))
-        return {"logic": tf.concat([proved, described], axis=1)}
+        return _columns(self._prover.prove(texts_of(premise, hypothesis)))
 
     def signatures(self) -> Mapping[str, Callable[[Sentences, Sentences], dict[str, tf.Tensor]]]:
         return {"explain": self._explain}
 
     def _explain(self, premise: Sentences, hypothesis: Sentences) -> dict[str, tf.Tensor]:
-        found = self._prover.explain(_tokens(premise), _tokens(hypothesis))
+        found = self._prover.explain(texts_of(premise, hypothesis))
         return {
             "relation": tf.gather(calculus.SYMBOLS, _proved(found)),
             "joined": tf.gather(calculus.SYMBOLS, found["relation"]),
             "grade": tf.where(found["reason"] == 0, tf.gather(GRADES, found["grade"]), ""),
             "reason": tf.gather(REASONS, found["reason"]),
-            "premise_marks": found["premise"],
-            "hypothesis_marks": found["hypothesis"],
-            **{name: column for name, column in found.items() if name.startswith("step_")},
+            **{name: column for name, column in found.items() if column.dtype == tf.string},
         }
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "rules": self.rules}
 
     def call(self, premise: Any, hypothesis: Any) -> tf.Tensor:
         return super().call(premise, hypothesis)["logic"]
@@ -125,8 +128,27 @@ class NaturalLogicFeature(FrozenFeature):
         return super().compute_output_spec(premise, hypothesis)["logic"]
 
 
-def _tokens(sentences: Sentences) -> tf.Tensor:
-    return Sentences.of(sentences.raw).text if sentences.tokens is None else sentences.text
+def texts_of(premise: Sentences, hypothesis: Sentences) -> Texts:
+    """Adds what the tokens have lost: capitals, and that a digit was raised."""
+    sides = (premise, hypothesis)
+    tokens = [Sentences.of(side.raw).text if side.tokens is None else side.text for side in sides]
+    raw = tf.stack([side.raw for side in sides], axis=1)
+    raised = tf.strings.regex_replace(raw, _RAISED, r"\1")
+    tokens = tf.stack(tokens, axis=1) + tf.where(raised == "", "", " ^" + raised)
+    return Texts(tokens, tf.strings.lower(tf.strings.regex_replace(raw, _CAPITALISED, r"\1 ")))
+
+
+def _columns(chain: Mapping[str, tf.Tensor]) -> Features:
+    place = functools.partial(tf.gather, [RELATIONS.index(s) for s in calculus.SYMBOLS])
+    size = tf.where(
+        chain["edits"] <= 1, Size.ONE_EDIT.value, Size.ONE_STRETCH.value + chain["scattered"]
+    )
+    parts = (place(chain["relation"]), chain["grade"], chain["setting"], size)
+    columns = list(map(tf.one_hot, parts, COLUMNS[1:]))
+    described = tf.where(chain["reason"][:, None] == 0, tf.concat(columns, axis=1), 0.0)
+    proved = tf.one_hot(place(_proved(chain)), len(RELATIONS))
+    kind = tf.one_hot(chain["kind"], len(Kind))
+    return {"logic": tf.concat([proved, described], axis=1), "logic_kind": kind}
 
 
 def _proved(chain: Mapping[str, tf.Tensor]) -> tf.Tensor:
@@ -137,7 +159,7 @@ def with_logic(model: Classifier, lexicon: PathLike | None = None) -> Classifier
     """Returns the classifier with natural logic over it. A prover that it has already is kept."""
     if not isinstance(model, Classifier) or model.preprocessor.symbolic:
         raise InputError("--logic is for a classifier of English")
-    decision = model.decision or LogicDecision.built_in(model.labels)
+    decision = model.decision or LogicDecision.built_in(model.labels, model.meanings)
     if decision is None:
         raise InputError(
             "--logic needs the labels of entailment, such as entailment, neutral and "
@@ -148,5 +170,5 @@ def with_logic(model: Classifier, lexicon: PathLike | None = None) -> Classifier
     own = model.preprocessor.feature("logic")
     if own and lexicon is None:
         return model.extended(decision=decision)
-    parts = {"parser": own.parser, "tables": own.tables} if own else {}
+    parts = {"parser": own.parser, "tables": own.tables, "rules": own.rules} if own else {}
     return model.extended([NaturalLogicFeature(lexicon, **parts)], decision)

@@ -22,6 +22,7 @@ CHECKPOINT = "checkpoint"
 # What a run can hold: the `kind` in its config.
 CLASSIFIER, PROBABILITY_MODEL, GAP_PARSER = "classifier", "probability model", "parser"
 PROVER = "prover"
+OWN_MODEL = "own"  # the `model` of a run whose network the user built
 
 PRESETS = {  # each with what it is for
     "nli-small": "entailment in general English, with natural logic built in",
@@ -58,6 +59,8 @@ def read_config(run: PathLike) -> dict[str, Any]:
     version = config.get("format_version")
     if not isinstance(version, int):
         raise InputError(f"{folder / CONFIG}: is not a run's config: it has no format_version")
+    if version <= FORMAT_VERSION and not _describes_a_run(config):
+        raise InputError(f"{folder / CONFIG}: is not a run's config: it has no model and settings")
     if version > FORMAT_VERSION:
         raise InputError(
             f"{folder}: has format_version {version}, and this keras_entail reads up to "
@@ -65,6 +68,19 @@ def read_config(run: PathLike) -> dict[str, Any]:
         )
     # Format 1 did not require a kind.
     return {"kind": GAP_PARSER if config.get("model") == "parser" else CLASSIFIER, **config}
+
+
+def is_run(path: Path) -> bool:
+    try:
+        return _describes_a_run(read_json(path / CONFIG))
+    except InputError:
+        return False
+
+
+def _describes_a_run(config: dict[str, Any]) -> bool:
+    groups = (config.get(name) for name in ("settings", "training"))
+    named = isinstance(config.get("model"), str) and "format_version" in config
+    return named and all(isinstance(group, dict) for group in groups)
 
 
 def read_model_config(run: PathLike, kind: str | None = None) -> dict[str, Any]:
@@ -78,6 +94,14 @@ def read_model_config(run: PathLike, kind: str | None = None) -> dict[str, Any]:
     if kind not in (None, held):
         raise InputError(f"{run}: holds a {held}, where a {kind} is needed")
     return config
+
+
+def credits_of(run: PathLike) -> list[str]:
+    """Returns the notices that must go with a run's weights: a preset's card, or those it has."""
+    place = locate(run)
+    if place.parent == PRESET_FOLDER:
+        return [(place / CARD).read_text("utf-8")]
+    return list(read_config(run).get("credits", []))
 
 
 def model_digest(run: PathLike) -> str:

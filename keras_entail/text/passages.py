@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Span = tuple[int, int]  # the offsets of the first character, and of the one after the last
+from keras_entail.text.excerpts import Span
 
 FUNCTION_WORDS = frozenset(
     """a about after all also an and are as at be been being but by can could did do does for from
@@ -12,8 +12,12 @@ FUNCTION_WORDS = frozenset(
     what when where which while who will with would you your""".split()  # noqa: SIM905
 )
 _PIECE = re.compile(r"[a-z]+|[0-9]+|\S")
-_WRAPPED_LINE = range(55, 121)  # characters; a shorter line is a heading or an item of a list
-_BULLET = re.compile(r"([-*+\u2022#>]+|\(?\d{1,2}[.)])(\s+|$)")
+_WINDOW = 4000  # characters
+# No sentence ends with an abbreviation that needs a sequel, or with the year that it brings.
+_GOES_ON = re.compile(
+    r"(?i)\b(?:al|approx|ca|cf|e\.g|eq|esp|est|fig|i\.e|incl|pp?|resp|viz|vol|vs)\.$"
+    r"|\b(?:al|co|corp|inc|jr|ltd)\. ?[\[(][^\])]*[\])]$"
+)
 _PAUSES = [re.compile(pause) for pause in (r"(?<=[.!?])\s", r"\n", r"(?<=[;:,])\s", r"\s")]
 
 
@@ -34,34 +38,29 @@ def estimated_tokens(text: str) -> int:
     return sum(map(tokens, pieces))
 
 
-def sentence_spans(text: str) -> list[Span]:
-    """Finds the sentences, without the spaces around them or the bullets of a list."""
+def sentence_spans(text: str) -> Iterator[Span]:
+    """Finds the sentences of one paragraph, in which a line break is only a space."""
+    start = 0
+    for end in _sentence_ends(text.encode(errors="replace").decode().replace("\n", " ")):
+        if not _GOES_ON.search(text[max(start, end - 24) : end].rstrip()):
+            yield _stripped(text, start, end)
+            start = end
+    if text[start:].strip():
+        yield _stripped(text, start, len(text))
+
+
+def _sentence_ends(text: str) -> Iterator[int]:
+    """Hands the library a bounded window at a time, since its time grows faster than its text."""
     import sentencex  # type: ignore[import-untyped]
 
-    readable = text.encode(errors="replace").decode()  # a lone surrogate becomes one "?"
-    spans = []
-    for found in sentencex.get_sentence_boundaries("en", readable):
-        for start, end in _lines(text, found["start_index"], found["end_index"]):
-            start, end = _stripped(text, start, end)
-            at_line_start = not text[max(start - 9, 0) : start].rpartition("\n")[2].strip()
-            if at_line_start and (bullet := _BULLET.match(text, start, end)):
-                start = bullet.end()
-            if any(map(str.isalnum, text[start:end])):
-                spans.append((start, end))
-    return spans
-
-
-def _lines(text: str, start: int, end: int) -> Iterator[Span]:
-    """Cuts at the line breaks that do not just wrap a paragraph."""
-    line = start
-    for gap in re.finditer(r"\n\s*", text[start:end]):
-        before, after = start + gap.start(), start + gap.end()
-        length = len(text[max(before - _WRAPPED_LINE.stop, 0) : before].rpartition("\n")[2])
-        goes_on = length in _WRAPPED_LINE or text[after : after + 1].islower()
-        if not goes_on or _BULLET.match(text, after):
-            yield line, before
-            line = after
-    yield line, end
+    start = 0
+    while start < len(text):
+        window = text[start : start + _WINDOW]
+        ends = [found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)]
+        if start + _WINDOW < len(text):
+            ends = ends[:-1] or [window.rfind(" ") + 1 or _WINDOW]
+        yield from (start + end for end in ends)
+        start += max(ends, default=0) if start + _WINDOW < len(text) else _WINDOW
 
 
 def _stripped(text: str, start: int, end: int) -> Span:
@@ -69,21 +68,22 @@ def _stripped(text: str, start: int, end: int) -> Span:
     return start + len(piece) - len(piece.lstrip()), start + len(piece.rstrip())
 
 
-def passage_spans(text: str, most_tokens: int) -> list[Span]:
-    """Finds the sentences, and cuts those that are too long at their clearest pauses."""
-    return [part for span in sentence_spans(text) for part in _halved(text, *span, most_tokens)]
-
-
 def stretches(text: str, most_tokens: int) -> list[str]:
     """Returns the text whole if it is short enough, and else in parts, cut between sentences."""
     if not text.strip():
         return []
-    return [text[a:b] for a, b in _halved(text, *_stripped(text, 0, len(text)), most_tokens)]
+    return [text[start:end] for start, end in stretch_spans(text, most_tokens)]
+
+
+def stretch_spans(text: str, most_tokens: int) -> Iterator[Span]:
+    return _halved(text, *_stripped(text, 0, len(text)), most_tokens)
 
 
 def _halved(text: str, start: int, end: int, most_tokens: int) -> Iterator[Span]:
     length = end - start
-    if length <= 12 * most_tokens and estimated_tokens(text[start:end]) <= most_tokens:
+    if length < 2 or (
+        length <= 12 * most_tokens and estimated_tokens(text[start:end]) <= most_tokens
+    ):
         yield start, end
         return
     middle = start + length // 2

@@ -1,6 +1,6 @@
 """The functions that an export offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import keras
@@ -8,7 +8,7 @@ import tensorflow as tf
 from tensorflow.python.ops.control_flow_ops import XLAControlFlowContext
 
 from keras_entail.internals import sublayers
-from keras_entail.models.blocks import taken_by, weighted_layers
+from keras_entail.models.blocks import taken_by
 from keras_entail.models.features import PerToken, Sentences
 from keras_entail.models.pair_model import PairModel
 from keras_entail.pipelines.padding import SIDES, pad_features
@@ -22,7 +22,7 @@ _RESOURCE = tf.saved_model.experimental.TrackableResource
 def signatures(model: PairModel, max_tokens: int, core: bool = True) -> dict[str, Any]:
     """Returns a concrete function for each signature's name; for accelerators only with `core`."""
     # Traced once for all signatures, so that the file holds the tokenizer and parser once.
-    encode = _from_strings(lambda *sides: model.preprocessor.encode(sides), *SIDES)
+    encode = _from_strings(lambda *sides: model.encode(sides), *SIDES)
     provided = model.preprocessor.provides().items()
     per_token = {f"{s}_{n}" for n, kind in provided if isinstance(kind, PerToken) for s in SIDES}
 
@@ -53,11 +53,20 @@ def resources(model: PairModel) -> list[Any]:
     """Returns the tables and other resources that the model's layers hold, at any depth."""
     found: dict[int, Any] = {}
     for layer in sublayers(model):
-        for held in keras.tree.flatten([v for v in vars(layer).values() if v is not None]):
+        for held in _leaves(vars(layer)):
             # A tokenizer of tensorflow-text is a module, with its resource inside.
             inner = tf.train.TrackableView(held).descendants() if _is_module(held) else [held]
             found |= {id(r): r for r in inner if isinstance(r, _RESOURCE)}
     return list(found.values())
+
+
+def _leaves(held: Any) -> Iterator[Any]:
+    """Not `keras.tree.flatten`, which sorts a dict's keys: a compiled model's cannot be sorted."""
+    if isinstance(held, Mapping | list | tuple):
+        for item in held.values() if isinstance(held, Mapping) else held:
+            yield from _leaves(item)
+    else:
+        yield held
 
 
 def _is_module(held: Any) -> bool:
@@ -83,7 +92,13 @@ def _from_strings(function: Callable[..., Any], *names: str) -> Any:
 
 def _core(model: PairModel, prepared: Tensors) -> Any:
     """The network alone, traced as for XLA. It does not ask for XLA, which a server has off."""
-    words = weighted_layers(model.network)["words"].input_dim
+    if model.preprocessor.subwords:
+        tables = (
+            layer for layer in sublayers(model.network) if isinstance(layer, keras.layers.Embedding)
+        )
+        words = max((table.input_dim for table in tables), default=2**31 - 1)
+    else:
+        words = model.preprocessor.vocabulary_size()
 
     def core(inputs: Tensors) -> Tensors:
         features, valid = dict(inputs), inputs["valid"]

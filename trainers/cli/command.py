@@ -41,6 +41,12 @@ class Command:
 
     def add_flags(self, parser: argparse.ArgumentParser) -> None:
         flags.add_flags(parser, self.task)
+        parser.add_argument(
+            "--folds",
+            type=int,
+            metavar="K",
+            help="for a small file: cross-validate in K folds, and then train on all of its rows",
+        )
 
     def trainer(self, job: Job, arguments: argparse.Namespace) -> "Trainer":
         """Reads the data that the flags name."""

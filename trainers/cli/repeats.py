@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from keras_entail.atomic import write_text
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import Table, percent
-from keras_entail.runs import folder
+from keras_entail.runs import clearing, folder
 from keras_entail.runs.writer import check_destination
 
 if TYPE_CHECKING:
@@ -38,29 +38,47 @@ def train_each(
         overwrite: Whether finished runs may be replaced.
     """
     record = out / f"{what}.json"
-    before = folder.read_json(record) if record.exists() else {}
-    if "mean" in before and not overwrite:
+    if record.exists() and clearing.repeated_runs(out, what) is None:
+        raise InputError(f"{record}: is not a summary of {what}; choose another --out")
+    finished = record.exists() and "mean" in folder.read_json(record)
+    if finished and not overwrite:
         raise InputError(f"{out}: holds finished {what}; choose another --out, or --overwrite")
-    done = [] if "mean" in before else before.get(what, [])
+    old = clearing.repeated_runs(out, what) or []
     for name in makers:
-        if name not in done:
+        if finished or name not in old:
             check_destination(out / name, overwrite=overwrite)
+    # Finished runs stay as they are until all of their successors are whole. One may be `--init`.
+    replaces = any(folder.is_run(out / name) for name in makers if finished or name not in old)
+    work = out / clearing.NEXT if replaces or finished else out
+    done = clearing.repeated_runs(work, what) or []
     for number, (name, make) in enumerate(makers.items(), 1):
         trainer = make()
 
         # Imported only now, so that bad input is refused without waiting for TensorFlow.
         from trainers.engine.memory import release_graphs
 
-        if not (name in done and trainer.has_finished(trainer.job.spec(), out / name)):
+        if not (name in done and trainer.has_finished(trainer.job.spec(), work / name)):
             _LOG.info("Training %s, run %d of %d", name, number, len(makers))
             with release_graphs():
-                trainer.train(trainer.job.spec(), out / name, overwrite)
+                trainer.train(trainer.job.spec(), work / name, overwrite)
             done = [*dict.fromkeys([*done, name])]
-            write_text(record, json.dumps({what: done}))
-    results = {name: folder.read_json(out / name / folder.METRICS) for name in makers}
+            write_text(work / record.name, json.dumps({what: done}))
+    results = {name: folder.read_json(work / name / folder.METRICS) for name in makers}
     split, scores = _scores(results)
+    for place, names in ((work, done), (out, old)):
+        stale = (place / name for name in names if name not in makers)
+        clearing.remove(
+            (f for run in stale for f in (*clearing.run_files(run), run / clearing.LOCK)), out
+        )
+    if work != out:
+        for name in makers:
+            kept = [out / name / file for file in clearing.RESULTS if (work / name / file).exists()]
+            clearing.remove(set(clearing.run_files(out / name)) - set(kept), out)
+        clearing.move_files(work, out)
     summary = {what: list(results), "split": split, **_spread(list(scores.values()))}
     write_text(record, json.dumps(summary, indent=2) + "\n")
+    if overwrite:
+        clearing.remove_others(out, keep=what)
     return results
 
 

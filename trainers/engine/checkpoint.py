@@ -1,6 +1,7 @@
 """The callback that keeps the best epoch, stops early, and lets a killed run go on."""
 
 import json
+import logging
 import math
 import zipfile
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ from keras_entail.errors import InputError
 from keras_entail.internals import sublayers
 from keras_entail.models.settings import TrainingSettings
 
+_LOG = logging.getLogger(__name__)
+
 
 class Checkpoint(keras.callbacks.Callback):
     """Writes all that training depends on to one file after each epoch.
@@ -27,8 +30,16 @@ class Checkpoint(keras.callbacks.Callback):
         history: The logs of each finished epoch.
     """
 
-    def __init__(self, path: Path, model: keras.Model, settings: TrainingSettings) -> None:
+    def __init__(
+        self,
+        path: Path,
+        model: keras.Model,
+        settings: TrainingSettings,
+        *,
+        keeps_last: bool = False,
+    ) -> None:
         super().__init__()
+        self._keeps_last = keeps_last
         self._path = path
         self._settings = settings
         # Frozen word vectors are most of a model, and are the same whenever it is rebuilt.
@@ -42,6 +53,8 @@ class Checkpoint(keras.callbacks.Callback):
     @property
     def best_epoch(self) -> int:
         """The epoch, from 1, with the best dev accuracy or KL, and then loss; 0 if none."""
+        if self._keeps_last:
+            return len(self.history)
         ranks = [
             (logs["val_accuracy"] if "val_accuracy" in logs else -logs["val_kl"], -logs["val_loss"])
             for logs in self.history
@@ -60,13 +73,20 @@ class Checkpoint(keras.callbacks.Callback):
             return
         try:
             with np.load(self._path) as saved:
-                self.history = json.loads(saved["history"].item())
-                self._best = [saved[f"best_{i}"] for i in range(len(self._weights))]
-                _assign(self._state, [saved[f"state_{i}"] for i in range(len(self._state))])
+                history = json.loads(saved["history"].item())
+                best = [saved[f"best_{i}"] for i in range(len(self._weights))]
+                state = [saved[f"state_{i}"] for i in range(len(self._state))]
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(
                 f"{self._path}: is damaged ({error}); delete it to start anew"
             ) from error
+        if any(value.shape != tuple(v.shape) for value, v in zip(state, self._state, strict=True)):
+            _LOG.warning(
+                "%s: has vectors for rare words, which are now hashed; starting anew", self._path
+            )
+            return
+        self.history, self._best = history, best
+        _assign(self._state, state)
 
     def restore_best(self) -> None:
         if self._best:

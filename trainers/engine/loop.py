@@ -38,6 +38,7 @@ class Stage:
             trained in its place.
         objective: By default a classifier's.
         name: Tells apart the networks of a run that trains several.
+        until: If dev has no say, the epoch after which the schedule is left.
     """
 
     network: keras.Model
@@ -46,6 +47,7 @@ class Stage:
     rebuild: Callable[[], keras.Model]
     objective: Objective = dataclasses.field(default_factory=Objective)
     name: str = ""
+    until: int | None = None
 
 
 def fit(
@@ -76,9 +78,9 @@ def fit(
 
     path = run.checkpoint / f"{stage.name or 'state'}.npz"
     devices.share(path)
-    checkpoint = Checkpoint(path, model, settings)
+    checkpoint = Checkpoint(path, model, settings, keeps_last=stage.until is not None)
     checkpoint.resume()
-    epochs = range(len(checkpoint.history), settings.epochs)
+    epochs = range(len(checkpoint.history), settings.epochs if stage.until is None else stage.until)
     if checkpoint.history:
         _LOG.info("Resuming after epoch %d", epochs.start)
     if epochs and not checkpoint.out_of_patience:

@@ -11,9 +11,11 @@ from keras_entail.data.reading import AS_USUAL, Reading
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
 from keras_entail.models import registry
+from keras_entail.models.settings import ClassifierTraining, ModelSettings
 from keras_entail.models.specs import BACKBONE, FROZEN, PARSER, VECTORS, FeatureSpec, ModelSpec
 from keras_entail.prediction import predictor
-from keras_entail.runs.folder import CLASSIFIER, read_model_config
+from keras_entail.prediction.saving import run_of
+from keras_entail.runs.folder import CLASSIFIER, OWN_MODEL, credits_of, read_model_config
 from keras_entail.text.vectors import DEFAULT_VECTORS, DOWNLOADS, locate_vectors
 from trainers.jobs.tasks import Task
 
@@ -22,6 +24,10 @@ PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
 TEACHER_PRECISIONS = predictor.PRECISIONS
 _READING = ("columns", "encoding", "label_map", "labels")
 _SHORTCUTS = ("epochs", "batch_size", "learning_rate")  # settings with a flag of their own
+# Such a run has its network, and no builder.
+_OWN_SPEC = ModelSpec(
+    OWN_MODEL, "a network of your own", "", ModelSettings(), ClassifierTraining(), parts=()
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Job:
     teacher_precision: str = TEACHER_PRECISIONS[0]
     unlabelled: Any = None
     train_weights: Sequence[float] | None = None
+    folds: int | None = None
     seed: int = 0
     strategy: Any = None
     precision: str = PRECISIONS[0]
@@ -82,8 +89,17 @@ class Job:
         return self.init is not None and not is_checkpoint(self.init)
 
     def __post_init__(self) -> None:
+        features = {k: run_of(v) if k == "cpr" else v for k, v in self.features.items()}
+        object.__setattr__(self, "features", features)
         for name in ("settings", "features"):
             object.__setattr__(self, name, types.MappingProxyType(dict(getattr(self, name))))
+        for name in ("init", "teacher", "parser"):
+            object.__setattr__(self, name, run_of(getattr(self, name)))
+        if self.starts_from_run:
+            config = _config_of(self.init, self.task.kind)
+            object.__setattr__(self, "reading", self.reading.with_defaults(config))
+        if self.folds is not None and not (isinstance(self.folds, int) and self.folds > 1):
+            raise InputError(f"--folds must be a whole number of at least 2, not {self.folds!r}")
         specs = [self._spec(name, {}) for name in self.models] or [self._spec(None, {})]
         object.__setattr__(self, "models", tuple({spec.name: None for spec in specs}))
         if not isinstance(self.seed, int) or not 0 <= self.seed < 2**31:
@@ -97,6 +113,10 @@ class Job:
         if self.vectors not in DOWNLOADS:
             self.vector_file(wanted=False)
         self._check_parts({part for spec in specs for part in spec.parts})
+
+    def credits(self) -> list[str]:
+        """Returns those that are owed for the weights which the run starts from."""
+        return credits_of(self.init) if self.init and self.starts_from_run else []
 
     def _check_teacher(self) -> None:
         if self.teacher_precision not in TEACHER_PRECISIONS:
@@ -145,8 +165,12 @@ class Job:
                 f"--init {self.init} brings its own model, {config['model']}; "
                 f"leave out --model {model}"
             )
-        spec = registry.find_model(config["model"], task.models)
-        brought = spec.settings.updated(config["settings"])
+        own = config["model"] == OWN_MODEL
+        spec = _OWN_SPEC if own else registry.find_model(config["model"], task.models)
+        # The size that was right for its own text would hold back the words of this one.
+        brought = spec.settings.updated(
+            {k: v for k, v in config["settings"].items() if k != "vocabulary_size"}
+        )
         changes = {**task.settings(spec, from_run=True), **self.settings, **more}
         spec = changed(dataclasses.replace(spec, settings=brought), changes)
         for key in brought.structural():
@@ -162,7 +186,7 @@ class Job:
         return None if vectors is None or vectors == "none" else locate_vectors(vectors)
 
 
-def _config_of(init: PathLike, kind: str) -> Mapping[str, Any]:
+def _config_of(init: Any, kind: str) -> Mapping[str, Any]:
     """Returns the model and the settings that a run or a checkpoint brings."""
     if not is_checkpoint(init):
         return read_model_config(init, kind)

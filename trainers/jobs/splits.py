@@ -55,7 +55,7 @@ def _sources(given: Any) -> Any:
     return given if several else [given]
 
 
-def checked(corpus: Corpus, labels: Sequence[str] | None) -> Corpus:
+def checked(corpus: Corpus, labels: Sequence[str] | None, folds: int | None = None) -> Corpus:
     """Returns the corpus with its classes settled, only rows with a gold label, and a dev split."""
     named = check_labels(labels) if labels else None
     classes = named or corpus.labels or infer_labels(p for part in corpus.train for p in part)
@@ -69,13 +69,29 @@ def checked(corpus: Corpus, labels: Sequence[str] | None) -> Corpus:
     train, dev, test = [gold(part) for part in corpus.train], gold(corpus.dev), gold(corpus.test)
     if not train or not all(train):
         raise InputError("train: has no rows")
-    if not dev:
+    if folds and dev:
+        raise InputError("--folds chooses by the training rows; leave out the dev file, or --folds")
+    if folds:  # each row is held out once
+        dev = [pair for part in train for pair in part]
+    elif not dev:
         train, dev = _set_aside(train)
-    seen = {_sentences(pair) for part in train for pair in part}
-    for split, pairs in {"dev": dev, "test": test}.items():
-        if shared := sum(_sentences(pair) in seen for pair in pairs):
-            _LOG.warning("%d of the %d %s pairs are training pairs too", shared, len(pairs), split)
     return dataclasses.replace(corpus, train=train, dev=dev, test=test, labels=classes)
+
+
+def fold_numbers(pairs: Sequence[Pair], folds: int) -> dict[tuple[str, ...], int]:
+    """Deals the pairs out label by label, by their `likeness`. The seed plays no part."""
+    labels = {likeness(pair): pair.label for pair in pairs}
+    if len(labels) < 2 * folds:
+        raise InputError(f"--folds {folds} needs at least {2 * folds} different rows")
+    keys = random.Random(0).sample(sorted(labels), len(labels))
+    order = list(dict.fromkeys(labels[key] for key in keys))  # by no name, which may change
+    keys.sort(key=lambda key: order.index(labels[key]))
+    return {key: number % folds for number, key in enumerate(keys)}
+
+
+def likeness(pair: Pair) -> tuple[str, ...]:
+    """Pairs that differ only in case, spaces or a closing mark have the same."""
+    return tuple("".join(side.casefold().split()).rstrip(".!") for side in _sentences(pair))
 
 
 def with_unlabelled(corpus: Corpus, given: Corpus, more: Any, reading: Reading) -> Corpus:
@@ -129,14 +145,20 @@ def _sentences(pair: Pair) -> tuple[str, str]:
 
 def _set_aside(train: list[list[Pair]]) -> tuple[list[list[Pair]], list[Pair]]:
     """Moves some pairs, with their repeats, to dev. The seed plays no part, so runs compare."""
-    # Each file's first pair stays, so that none is left empty.
+    # Each file's first pair stays, so that none is left empty. So does a row of each label.
     staying = {_sentences(part[0]) for part in train}
     distinct = sorted({_sentences(pair) for part in train for pair in part} - staying)
     if not distinct:
         raise InputError(f"{train[0][0].source}: too few rows to set any aside; give --dev")
     count = min(math.ceil(_DEV_SHARE * len(distinct)), _MOST_DEV_PAIRS)
     chosen = set(random.Random(0).sample(distinct, count))
-    dev = [pair for part in train for pair in part if _sentences(pair) in chosen]
+    rows = [pair for part in train for pair in part]
+    known = {pair.label for pair in rows if _sentences(pair) not in chosen}
+    chosen -= set({p.label: _sentences(p) for p in rows if p.label not in known}.values())
+    trained = {likeness(pair) for pair in rows if _sentences(pair) not in chosen}
+    chosen -= {_sentences(pair) for pair in rows if likeness(pair) in trained}
+    if not (dev := [pair for pair in rows if _sentences(pair) in chosen]):
+        raise InputError(f"{train[0][0].source}: too few rows to set any aside; give --dev")
     _LOG.info("No dev file: %d training rows are set aside to choose the best epoch", len(dev))
     return [[pair for pair in part if _sentences(pair) not in chosen] for part in train], dev
 

@@ -1,6 +1,5 @@
 """Training the parser, on the loop and the run folder that classifiers use."""
 
-import collections
 import functools
 import logging
 import random
@@ -10,6 +9,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_entail.assembly import encoding
 from keras_entail.corpora.corpus import Corpus
 from keras_entail.errors import InputError
 from keras_entail.evaluation.brackets import GoldTree, as_ragged, bracket_scores, gold_trees
@@ -21,12 +21,12 @@ from keras_entail.pipelines.feeds import Examples, Feed
 from keras_entail.prediction.parsing import TextParser
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.lookup import word_ids, word_lookup
+from keras_entail.text.vocabulary import WordCounts
 from keras_entail.trees.gaps import rivals
 from trainers.engine import loop
 from trainers.engine.steps import Objective
 from trainers.jobs import splits
 from trainers.jobs.job import Job
-from trainers.kinds import encoding
 from trainers.kinds.trainer import Estimator, Evaluation, Trainer
 from trainers.starts.choice import Starts
 from trainers.starts.start import TrainingText
@@ -42,7 +42,7 @@ class ParserTrainer(Trainer):
         self._starts = Starts(job, TrainingText(self._count_words, corpus.generated))
         self._encoded: dict[tuple[str, ...], list[Examples]] = {}
 
-    def _count_words(self, reader: Preprocessor) -> collections.Counter[str]:
+    def _count_words(self, reader: Preprocessor) -> WordCounts:
         # Words of the unparsed rows count too: the parser will be asked about rows like them.
         counts = encoding.count_tokens(reader, [p for part in self._corpus.train for p in part])
         counts.update(token for tree in self._train for token in tree.tokens)

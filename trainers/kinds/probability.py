@@ -16,6 +16,7 @@ from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.probability_model import ProbabilityModel
 from keras_entail.models.specs import ModelSpec
 from keras_entail.networks.probability import over_blocks
+from keras_entail.pipelines.counting import count_in_texts
 from keras_entail.pipelines.feeds import Feed
 from keras_entail.prediction.answers import Probabilities
 from keras_entail.prediction.predictor import Predictor
@@ -23,12 +24,11 @@ from keras_entail.runs.cross_fit import CrossFit, folds_of
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.forms import learn_spelling
 from keras_entail.text.normalizer import PhraseNormalizer
-from keras_entail.text.vocabulary import Vocabulary
+from keras_entail.text.vocabulary import Vocabulary, WordCounts
 from trainers.engine import loop
 from trainers.engine.steps import Objective
 from trainers.jobs.job import Job
 from trainers.jobs.probability_data import ProbabilityData
-from trainers.kinds import encoding
 from trainers.kinds.probability_plan import Plan
 from trainers.kinds.trainer import Estimator, Evaluation, Trainer
 from trainers.starts.choice import Starts
@@ -49,12 +49,17 @@ class ProbabilityTrainer(Trainer):
         self._readers: dict[int, tuple[set[str], Preprocessor]] = {}
         self._plans: dict[tuple[int, int], Plan] = {}
 
-    def _count_words(self, reader: Preprocessor) -> collections.Counter[str]:
+    def _count_words(self, reader: Preprocessor) -> WordCounts:
         sentences = self._data.sentences
         pairs = [pair for part in sentences.train for pair in part] if sentences else []
         words = collections.Counter(word for phrase in self._phrases for word in phrase.split())
         texts = [*words, *(text for pair in pairs for text in (pair.premise, pair.hypothesis))]
-        counts = encoding.count_in_texts(reader, texts)
+        counts = count_in_texts(reader, texts)
+        # A word of the phrases was counted as one sentence. It is in as many as there are phrases.
+        counts.sentences.subtract(words.keys())
+        counts.sentences.update(
+            word for phrase in set(self._phrases) for word in set(phrase.split())
+        )
         if reader.normalizer is None:
             counts.update({word: count for word, count in words.items() if word in counts})
         return counts

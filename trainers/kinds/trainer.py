@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import keras
 
+from keras_entail.errors import InputError
 from keras_entail.evaluation.report import render_report
 from keras_entail.files import PathLike
 from keras_entail.models.specs import ModelSpec
@@ -64,6 +65,20 @@ class Trainer(abc.ABC):
     def _finish(self, spec: ModelSpec, network: keras.Model, run: RunWriter) -> Evaluation:
         """Scores a trained network on dev and test."""
 
+    def try_out(self, spec: ModelSpec, run: RunWriter) -> dict[str, float]:
+        """Trains as a sweep's trial does, and returns the best epoch's logs and number."""
+        estimator = self.estimator(spec)
+        return self.logs_of(spec, estimator.network, estimator.fit(run, ()))
+
+    def logs_of(self, spec: ModelSpec, network: keras.Model, history: History) -> dict[str, float]:
+        """Returns the scores by which a trained network is compared with others."""
+        if not history["history"]:
+            raise InputError("no epoch was trained, so there is no dev score")
+        return {
+            **history["history"][history["best_epoch"] - 1],
+            "best_epoch": history["best_epoch"],
+        }
+
     def config(self, spec: ModelSpec) -> dict[str, Any]:
         """Returns all that decides a run's result, as `config.json` will have it."""
         return {
@@ -81,7 +96,7 @@ class Trainer(abc.ABC):
         if not (out / folder.CONFIG).exists():
             return False
         there, wanted = folder.read_config(out), json.loads(json.dumps(self.config(spec)))
-        unasked = ("format_version", "versions")
+        unasked = ("format_version", "versions", "reading", "credits")
         return not any(differences({k: v for k, v in there.items() if k not in unasked}, wanted))
 
     def train(
@@ -96,5 +111,7 @@ class Trainer(abc.ABC):
             history = estimator.fit(run, ())
             predictor, scores, mistakes = self._finish(spec, estimator.network, run)
             metrics = {**scores, **history, "seconds": round(time.monotonic() - started, 1)}
-            run.finish(predictor.model, metrics, render_report(config, metrics, mistakes))
+            notes = {"reading": self.job.reading.record(), "credits": self.job.credits()}
+            report = render_report(config, metrics, mistakes)
+            run.finish(predictor.model, metrics, report, **{k: v for k, v in notes.items() if v})
         return Run(Path(out), metrics, predictor)

@@ -1,8 +1,10 @@
 """Which start a job has."""
 
 from keras_entail.models.specs import BACKBONE, ModelSpec
+from keras_entail.runs.folder import OWN_MODEL
 from trainers.jobs.job import Job
 from trainers.starts.from_checkpoint import FromCheckpoint
+from trainers.starts.from_own_run import FromOwnRun
 from trainers.starts.from_run import FromRun
 from trainers.starts.from_scratch import FromScratch
 from trainers.starts.start import Start, TrainingText
@@ -18,6 +20,7 @@ class Starts:
     def __getitem__(self, spec: ModelSpec) -> Start:
         if (key := (spec.traits.reader, spec.parts)) not in self._made:
             pretrained = FromCheckpoint if BACKBONE in spec.parts else FromScratch
-            kind = FromRun if self._job.starts_from_run else pretrained
+            from_run = FromOwnRun if spec.name == OWN_MODEL else FromRun
+            kind = from_run if self._job.starts_from_run else pretrained
             self._made[key] = kind(self._job, spec, self._text)
         return self._made[key]

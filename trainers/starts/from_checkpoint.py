@@ -21,6 +21,7 @@ from keras_entail.models.settings import ModelSettings
 from keras_entail.models.specs import ModelSpec
 from keras_entail.text.vocabulary import Vocabulary
 from trainers.jobs.job import Job
+from trainers.starts.matching import matched
 from trainers.starts.start import Start, TrainingText
 from trainers.starts.transfer import Pretrained
 
@@ -46,6 +47,8 @@ class FromCheckpoint(Start):
             in_its_order = tuple(same_labels(head, self.labels).values())
             self.labels = in_its_order if {*in_its_order} == {*self.labels} else self.labels
         self._pretrained = Pretrained(found.weights, head)
+        self._pretrained = matched(self._pretrained, text, self.classifier)
+        self.meanings = self._pretrained.meanings_of(self.labels)
         self._pretrained.warn_of_new(self.labels, name)
 
     def _named(
@@ -78,9 +81,13 @@ class FromCheckpoint(Start):
         head = tuple(self._pretrained.labels)
         return conversion.classifier(self._checkpoint, head) if len(head) > 1 else None
 
+    def classes(self) -> dict[str, str]:
+        return self._pretrained.classes_for(self.labels)
+
     def record(self, settings: ModelSettings) -> dict[str, Any]:
         backbone = {
             "name": self._name,
+            **({"commit": self._checkpoint.commit} if self._checkpoint.commit else {}),
             "sha256": self._checkpoint.sha256,
             "architecture": self._checkpoint.architecture.record(),
         }

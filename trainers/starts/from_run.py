@@ -20,8 +20,9 @@ from keras_entail.models.transformer_architecture import Architecture
 from keras_entail.parsers.loading import read_parser
 from keras_entail.runs import folder
 from keras_entail.text.vectors import read_vectors
-from keras_entail.text.vocabulary import Vocabulary
+from keras_entail.text.vocabulary import Vocabulary, WordCounts
 from trainers.jobs.job import Job
+from trainers.starts.matching import matched
 from trainers.starts.start import Start, TrainingText, rounded
 from trainers.starts.transfer import Pretrained
 
@@ -46,7 +47,10 @@ class FromRun(Start):
             {name: layer.get_weights() for name, layer in weighted_layers(model.network).items()},
             model.labels if isinstance(model, Classifier) else (),
             {name: kind.width for name, kind in columns.items() if name in model.network.input},
+            getattr(model, "about", {}).get("meanings", {}),
         )
+        self._pretrained = matched(self._pretrained, text, self.classifier)
+        self.meanings = self._pretrained.meanings_of(self.labels)
         self._pretrained.warn_of_new(self.labels, f"--init {os.fspath(job.init)}")
         (self._table,) = self._pretrained.weights["words"]
         # A model without vectors of its own, such as a transformer, gains no words.
@@ -62,7 +66,7 @@ class FromRun(Start):
             self._read[size] = self._with_new_words(self._counts, size)
         return rounded(self._read[size], settings)
 
-    def _with_new_words(self, counts: dict[str, int], size: int) -> Vocabulary:
+    def _with_new_words(self, counts: WordCounts, size: int) -> Vocabulary:
         """Returns the run's words, then up to `size` of the most frequent new ones.
 
         A new word gets its vector from the file, or else keeps the one that it was hashed to.
@@ -71,6 +75,7 @@ class FromRun(Start):
         words, pretrained = preprocessor.words, self._config["vectors"] is not None
         new = sorted(counts.keys() - set(words), key=lambda word: (-counts[word], word))[:size]
         rows = table[preprocessor.lookup(new).numpy()] if new else table[:0]
+        rare = counts.rare() - set(words)
         if self._file is not None:
             found = read_vectors(self._file, set(new), others=1)
             if not pretrained or found.width != table.shape[1]:
@@ -80,8 +85,12 @@ class FromRun(Start):
                 )
             for row, word in enumerate(new):
                 rows[row] = found.by_word.get(word, rows[row])
-        _LOG.info("%d of the %d training words are new to the --init run", len(new), len(counts))
-        return Vocabulary((*words, *new), np.concatenate([table, rows]), pretrained)
+            rare -= found.by_word.keys()
+        added = len(set(new) - rare)
+        _LOG.info("%d of the %d training words are added to the --init run's", added, len(counts))
+        return Vocabulary((*words, *new), np.concatenate([table, rows]), pretrained).without_rare(
+            rare
+        )
 
     def blueprint(self, settings: ModelSettings) -> Blueprint:
         backbone = self._config.get("backbone")
@@ -96,10 +105,13 @@ class FromRun(Start):
     def classifier(self) -> Classifier | None:
         return self._model if isinstance(self._model, Classifier) else None
 
+    def classes(self) -> dict[str, str]:
+        return self._pretrained.classes_for(self.labels)
+
     def decision(self) -> Decision | None:
         if not isinstance(self._model, Classifier) or self._model.decision is None:
             return None
-        if (kept := self._model.decision.for_labels(self.labels)) is None:
+        if (kept := self._model.decision.respelled(self.labels, self.meanings)) is None:
             _LOG.warning("The --init run's step after its network does not fit these labels")
         return kept
 

@@ -1,20 +1,22 @@
 """The interface of a start."""
 
 import abc
-import collections
 import dataclasses
-from collections.abc import Callable, Sequence
+import types
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
 import numpy as np
 
+from keras_entail.data.pairs import Pair
 from keras_entail.models.blocks import Blueprint
 from keras_entail.models.classifier import Classifier
 from keras_entail.models.features import Decision, FrozenFeature, weights_record
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.settings import ModelSettings, WordSettings
-from keras_entail.text.vocabulary import Vocabulary
+from keras_entail.models.specs import ModelSpec
+from keras_entail.text.vocabulary import Vocabulary, WordCounts
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,12 +28,14 @@ class TrainingText:
         generated: Whether a program wrote them.
         symbolic: Whether they are formulas.
         labels: Their classes, if the model has any.
+        pairs: The rows themselves, for a classifier.
     """
 
-    count: Callable[[Preprocessor], collections.Counter[str]]
+    count: Callable[[Preprocessor], WordCounts]
     generated: bool = False
     symbolic: bool = False
     labels: tuple[str, ...] = ()
+    pairs: Sequence[Pair] = ()
 
 
 class Start(abc.ABC):
@@ -41,11 +45,16 @@ class Start(abc.ABC):
         labels: The new model's classes, in their order.
         reader: The arguments of its `Preprocessor`, but for the words and the frozen features.
         features: The frozen features that it is handed down.
+        meanings: What the labels mean, if their names do not say and the start does.
     """
 
     labels: tuple[str, ...]
     reader: dict[str, Any]
     features: Sequence[FrozenFeature] = ()
+    meanings: Mapping[str, str] = types.MappingProxyType({})
+
+    def build(self, spec: ModelSpec, blueprint: Blueprint) -> keras.Model:
+        return spec.build(blueprint)
 
     @abc.abstractmethod
     def vocabulary(self, settings: ModelSettings) -> Vocabulary:
@@ -61,6 +70,10 @@ class Start(abc.ABC):
     def classifier(self) -> Classifier | None:
         """Returns the model as it is before training, if it can judge pairs already."""
         return None
+
+    def classes(self) -> dict[str, str]:
+        """Returns the class of that model which each label starts from."""
+        return {}
 
     def decision(self) -> Decision | None:
         """Returns the step after the network that the new model is handed down, if any."""
@@ -85,4 +98,4 @@ def rounded(vocabulary: Vocabulary, settings: WordSettings) -> Vocabulary:
     if not (vocabulary.pretrained and (step := settings.vector_step)):
         return vocabulary
     vectors = np.round(vocabulary.vectors / step) * step + 0  # no -0
-    return dataclasses.replace(vocabulary, vectors=vectors)
+    return dataclasses.replace(vocabulary, vectors=vectors, sha256=None)

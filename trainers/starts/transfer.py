@@ -9,7 +9,14 @@ from collections.abc import Mapping, Sequence
 import keras
 import numpy as np
 
-from keras_entail.data.labels import CONTRADICTION, NEUTRAL, NOT_ENTAILMENT, meanings, same_labels
+from keras_entail.data.labels import (
+    CONTRADICTION,
+    ENTAILMENT,
+    NEUTRAL,
+    NOT_ENTAILMENT,
+    meanings,
+    same_labels,
+)
 from keras_entail.models.blocks import Blueprint, weighted_layers
 from keras_entail.models.features import joined_columns
 
@@ -24,22 +31,38 @@ class Pretrained:
         weights: Each layer's arrays, by the layer's name.
         labels: The classes of the softmax.
         columns: The width of each frozen feature that joined the head, in their order.
+        meanings: What those classes mean, if the model has stored that.
+        matched: The class of each label whose name does not say which it is.
     """
 
     weights: Mapping[str, Sequence[np.ndarray]]
     labels: Sequence[str] = ()
     columns: Mapping[str, int] = dataclasses.field(default_factory=dict)
+    meanings: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    matched: Mapping[str, str] = dataclasses.field(default_factory=dict)
 
     def classes_for(self, labels: Sequence[str]) -> dict[str, str]:
         """Returns the class of the softmax that each label starts from, if it has one."""
-        found = same_labels(labels, self.labels)
-        own = {meaning: name for name, meaning in meanings(self.labels).items()}
+        found = {**self.matched, **same_labels(labels, self.labels)}
+        own = {meaning: name for name, meaning in meanings(self.labels, self.meanings).items()}
         # Between two and three ways: where there is no entailment, neutral is the likelier.
         nearest = {NOT_ENTAILMENT: NEUTRAL, NEUTRAL: NOT_ENTAILMENT, CONTRADICTION: NOT_ENTAILMENT}
         for label, meaning in meanings(labels).items():
-            if label not in found and nearest.get(meaning) in own:
-                found[label] = own[nearest[meaning]]
+            if label not in found and (
+                meant := own.get(meaning) or own.get(nearest.get(meaning, ""))
+            ):
+                found[label] = meant
         return found
+
+    def meanings_of(self, labels: Sequence[str]) -> dict[str, str]:
+        """Returns what the labels mean by their classes, unless their own names say it."""
+        known, classes = meanings(self.labels, self.meanings), self.classes_for(labels)
+        if meanings(labels) or not all(classes.get(label) in known for label in labels):
+            return {}
+        meant = {label: known[classes[label]] for label in labels}
+        if len(labels) == 2 and ENTAILMENT in meant.values():
+            return {k: m if m == ENTAILMENT else NOT_ENTAILMENT for k, m in meant.items()}
+        return meant
 
     def warn_of_new(self, labels: Sequence[str], source: str) -> None:
         """Says which labels start untrained, and how to keep the head for them."""
@@ -88,6 +111,8 @@ class Pretrained:
     ) -> list[np.ndarray]:
         sources = self.classes_for(labels)
         (kernel, bias), (old_kernel, old_bias) = fresh, weights
+        if self.labels:  # random weights would make the result depend on the labels' order
+            kernel[:], bias[:] = np.mean(old_kernel, axis=1, keepdims=True), np.mean(old_bias)
         for column, label in enumerate(labels):
             if label in sources:
                 old = self.labels.index(sources[label])

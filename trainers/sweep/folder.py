@@ -3,13 +3,13 @@
 import contextlib
 import dataclasses
 import json
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from keras_entail.atomic import write_text
 from keras_entail.errors import InputError
+from keras_entail.runs import clearing
 from keras_entail.runs.folder import CHECKPOINT, read_json
 from keras_entail.runs.writer import differences, locked
 
@@ -26,6 +26,8 @@ class SweepFolder:
             raise InputError(f"{self.path}: is a file; --out takes a folder")
         if self.record.exists():
             version = read_json(self.record).get("format_version")
+            if version == _FORMAT_VERSION and not clearing.is_sweep(self.path):
+                raise InputError(f"{self.record}: is not a sweep's record; choose another --out")
             if version != _FORMAT_VERSION:
                 raise InputError(
                     f"{self.record}: has format_version {version}, and this keras_entail reads "
@@ -37,15 +39,21 @@ class SweepFolder:
                 "choose another --out"
             )
 
-    record = property(lambda self: self.path / "sweep.json")
-    trials = property(lambda self: self.path / "trials")
+    record = property(lambda self: self.path / clearing.SWEEP)
+    trials = property(lambda self: self.work / clearing.TRIALS)
     state = property(lambda self: self.trials / "state.json")
-    best = property(lambda self: self.path / "best")
+    best = property(lambda self: self.path / clearing.BEST)
     plot = property(lambda self: self.path / "scores.png")
     leaderboard = property(lambda self: self.path / "leaderboard.csv")  # marks a finished sweep
 
+    @property
+    def work(self) -> Path:
+        """Holds the trials. A sweep that overwrites another keeps them apart until it has won."""
+        staged = self.path / clearing.NEXT
+        return staged if (staged / clearing.SWEEP).exists() else self.path
+
     def _results(self) -> list[Path]:
-        return [self.leaderboard, self.plot, self.trials, self.best]
+        return [self.leaderboard, self.plot, self.path / clearing.TRIALS, self.best]
 
     def trial(self, name: str) -> Path:
         path: Path = self.trials / f"trial_{name}"
@@ -55,24 +63,36 @@ class SweepFolder:
     def open(self, request: Mapping[str, Any], *, overwrite: bool) -> Iterator[None]:
         """Locks the folder, and keeps its trials if they were run for the same `request`."""
         record = json.loads(json.dumps({"format_version": _FORMAT_VERSION, **request}))
+
+        def changes_in(place: Path) -> list[str]:
+            file = place / clearing.SWEEP
+            return list(differences(read_json(file), record)) if file.exists() else []
+
         with locked(self.path):
-            old = read_json(self.record) if self.record.exists() else record
-            changes = list(differences(old, record))
-            if changes and (self.state.exists() or self.best.exists()) and not overwrite:
-                raise InputError(
-                    f"{self.path}: holds a sweep with other settings ({'; '.join(changes[:6])}); "
-                    "repeat its command to resume it, or --overwrite"
-                )
-            if changes or (overwrite and self.leaderboard.exists()):
-                self.state.unlink(missing_ok=True)
-                for path in filter(Path.exists, self._results()):
-                    shutil.rmtree(path) if path.is_dir() else path.unlink()
-            write_text(self.record, json.dumps(record, indent=2) + "\n")
+            if self.work == self.path or changes_in(self.work):
+                changes = changes_in(self.path)
+                holds = (self.path / clearing.TRIALS / "state.json").exists() or self.best.exists()
+                if changes and holds and not overwrite:
+                    raise InputError(
+                        f"{self.path}: holds a sweep with other settings "
+                        f"({'; '.join(changes[:6])}); "
+                        "repeat its command to resume it, or --overwrite"
+                    )
+                staged = self.path / clearing.NEXT
+                clearing.remove([*clearing.trial_files(staged), staged / clearing.SWEEP], self.path)
+                replaces = holds and (changes or (overwrite and self.leaderboard.exists()))
+                (place := staged if replaces else self.path).mkdir(exist_ok=True)
+                write_text(place / clearing.SWEEP, json.dumps(record, indent=2) + "\n")
             self.trials.mkdir(exist_ok=True)
             yield
+            if (staged := self.work) != self.path:
+                clearing.remove(clearing.trial_files(self.path), self.path)
+                clearing.move_files(staged, self.path)
+            if overwrite:
+                clearing.remove_others(self.path, keep="sweep")
 
     def has_weights(self, name: str) -> bool:
         return any((self.trial(name) / CHECKPOINT).glob("*.npz"))
 
     def drop_weights(self, name: str) -> None:
-        shutil.rmtree(self.trial(name) / CHECKPOINT, ignore_errors=True)
+        clearing.remove(clearing.checkpoint_files(self.trial(name)), self.trial(name))

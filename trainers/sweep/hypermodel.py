@@ -116,8 +116,8 @@ class HyperModel(keras_tuner.HyperModel):
         ):
             history = estimator.fit(run, [_Relay(callbacks, model, estimator.network)])
         model.set_weights(estimator.network.get_weights())
-        logs: dict[str, float] = history["history"][history["best_epoch"] - 1]
-        return logs
+        logs = self._trainer.logs_of(wanted, estimator.network, history)
+        return {name: value for name, value in logs.items() if name != "best_epoch"}
 
     def train(self, hp: Any, out: PathLike, *, overwrite: bool = False) -> Run:
         """Trains with `hp`, scores the test rows, and writes an ordinary run folder."""

@@ -27,7 +27,7 @@ class Tuner(keras_tuner.Tuner):
     """A trial is a run that stops before its test, so the winner's only has to be finished."""
 
     def __init__(self, oracle: Oracle, trainer: Trainer, space: Space, folder: SweepFolder) -> None:
-        super().__init__(oracle, directory=folder.path, project_name=folder.trials.name)
+        super().__init__(oracle, directory=folder.work, project_name=folder.trials.name)
         self._trainer, self._space, self._folder = trainer, space, folder
         self._has_weights: list[str] = []
         self._idle = False
@@ -61,14 +61,12 @@ class Tuner(keras_tuner.Tuner):
         spec = self._space.spec(values)
         changes = " ".join(f"{key}={value}" for key, value in self._space.changes(values).items())
         _LOG.info("Trial %s: %s %s", trial.trial_id, spec.name, changes)
-        config, estimator = self._trainer.config(spec), self._trainer.estimator(spec)
-        with RunWriter.open(self._folder.trial(trial.trial_id), config, overwrite=True) as run:
-            history = estimator.fit(run, ())
-        if not history["history"]:
-            raise InputError("no epoch was trained, so there is no dev score")
-        logs = history["history"][history["best_epoch"] - 1]
-        kept = {name: logs[name] for name in (self.oracle.objective.name, "val_loss")}
-        return {**kept, "best_epoch": history["best_epoch"], "seconds": time.monotonic() - started}
+        with RunWriter.open(
+            self._folder.trial(trial.trial_id), self._trainer.config(spec), overwrite=True
+        ) as run:
+            logs = self._trainer.try_out(spec, run)
+        kept = {name: logs[name] for name in (self.oracle.objective.name, "val_loss", "best_epoch")}
+        return {**kept, "seconds": time.monotonic() - started}
 
     def on_trial_end(self, trial: Trial) -> None:
         self.oracle.end_trial(trial)

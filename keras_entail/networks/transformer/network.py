@@ -22,7 +22,14 @@ def build(blueprint: blocks.Blueprint, settings: TransformerSettings) -> keras.M
     """Reads both sentences as one sequence, and judges by one of its tokens."""
     assert blueprint.architecture
     shape, inputs = blueprint.architecture, blocks.id_inputs()
-    pack = PackPair(shape.start, shape.separator, shape.separators, shape.positions, name="pack")
+    pack = PackPair(
+        shape.start,
+        shape.separator,
+        shape.separators,
+        shape.longest or shape.positions,
+        shape.cuts_left,
+        name="pack",
+    )
     stack = _Stack(shape, settings.dropout, blocks.word_embedding(blueprint))
     ids, positions, in_hypothesis = pack(*inputs.values())
     stages = stack.encoder(ids, positions, in_hypothesis)

@@ -2,31 +2,16 @@
 
 import tensorflow as tf
 
-from keras_entail.english.syntax import Role, Tag
-from keras_entail.english.words import Trait
-from keras_entail.prover.engine.polarity import Polarity
-from keras_entail.prover.engine.trees import Trees, at
+from keras_entail.prover.engine.matcher import Bits
+from keras_entail.prover.engine.tensors import at
+from keras_entail.prover.engine.trees import Trees
 
+MARKS = ("empty", "small", "determining", "adverbial", "obliging")  # the last three are operators
 # What a pair of words scores. The same word counts most; the tree decides between its copies.
 _SAME_WORD, _SAME_ROLE, _SAME_HEAD, _BOTH_OPERATORS, _BOTH_CONTENT, _BOTH_EMPTY = 16, 2, 2, 4, 1, 1
 
 
-def is_empty(trees: Trees) -> tf.Tensor:
-    """Whether a word adds nothing to what its sentence says."""
-    has, role = trees.has, trees.role
-    empty = has(Trait.EMPTY) & ~role(Role.CC, Role.AMOD, Role.ROOT)
-    empty |= has(Trait.DO) & role(Role.AUX)
-    empty |= (
-        role(Role.CC)
-        & trees.of_head(role(Role.ROOT))
-        & (trees.places == 0)
-        & has(Trait.AND | Trait.BUT)
-    )
-    in_relative = trees.of_head(role(Role.RELCL)) & role(Role.OBJ)
-    return empty | (has(Trait.RELATIVE) & (role(Role.MARK) | in_relative))
-
-
-def align(trees: Trees, polarity: Polarity) -> tf.Tensor:
+def align(trees: Trees, bits: Bits) -> tf.Tensor:
     """Returns for each word the place of its counterpart in the other sentence, or -1.
 
     The alignment keeps the order of the words, and has the highest score that does.
@@ -45,18 +30,17 @@ def align(trees: Trees, polarity: Polarity) -> tf.Tensor:
     def worth(mask: tf.Tensor, points: int) -> tf.Tensor:
         return tf.cast(mask, tf.int32) * points
 
-    units, empty = trees.units, is_empty(trees)
-    operator = polarity.determiner | polarity.adverb
-    full = units.present & ~empty
-    small = trees.role(Role.CASE, Role.MARK, Role.AUX, Role.COP, Role.CC) | trees.tag(Tag.OTHER)
-    same, same_role = equal(units.stem), equal(trees.parse.roles)
-    replaced = worth(each(polarity.determiner) | each(polarity.adverb), _BOTH_OPERATORS)
-    replaced += worth(each(full & ~operator) & same_role, _SAME_ROLE)
-    replaced += worth(each(full & ~operator & ~small), _BOTH_CONTENT)
+    present, (empty, small, *operators) = trees.stems != 0, (bits[name] for name in MARKS)
+    plain = present & ~empty & ~tf.reduce_any(operators, axis=0)
+    same_role = equal(trees.roles)
+    replaced = worth(tf.reduce_any(list(map(each, operators)), axis=0), _BOTH_OPERATORS)
+    replaced += worth(each(plain) & same_role, _SAME_ROLE)
+    replaced += worth(each(plain & ~small), _BOTH_CONTENT)
     kept = _SAME_WORD + worth(same_role, _SAME_ROLE)
-    kept += worth(equal(trees.of_head(units.stem)), _SAME_HEAD)
+    kept += worth(equal(at(trees.stems, trees.heads)), _SAME_HEAD)
     kept = tf.where(each(empty), _BOTH_EMPTY, kept)
-    forward = _best_path(tf.where(same & each(units.present), kept, replaced))
+    same = equal(trees.stems) & each(present) & equal(empty)
+    forward = _best_path(tf.where(same, kept, replaced))
 
     arcs = forward[:, None, :] == tf.split(trees.places, 2)[1][:, :, None]
     backward = tf.argmax(tf.cast(arcs, tf.int32), axis=2, output_type=tf.int32)

@@ -1,14 +1,13 @@
-"""The edits between two aligned sentences: each one's relation, and its place in both of them."""
+"""The edits between two aligned sentences, as the tables `edit` and `doubt` judge them."""
 
 from typing import NamedTuple
 
-import keras
+import numpy as np
 import tensorflow as tf
 
-from keras_entail.english.operators import FLAT, SOME, TOPS
 from keras_entail.english.syntax import Role, Tag
-from keras_entail.english.words import Trait
 from keras_entail.prover.calculus import (
+    CODES,
     CONVERSES,
     COVER,
     EXCLUSION,
@@ -17,20 +16,41 @@ from keras_entail.prover.calculus import (
     SAME,
     UNKNOWN,
     Grade,
+    Kind,
 )
-from keras_entail.prover.engine.alignment import is_empty
-from keras_entail.prover.engine.polarity import NOUNS, Polarity, direction, is_down
-from keras_entail.prover.engine.trees import Trees, at
-from keras_entail.prover.engine.units import UNINFLECTED, other_side
+from keras_entail.prover.engine.matcher import Bits, Marks, Table, match
+from keras_entail.prover.engine.polarity import Polarity, direction, is_soft
+from keras_entail.prover.engine.tensors import at, followed, other_side
+from keras_entail.prover.engine.trees import Trees
+from keras_entail.prover.engine.units import Units
 from keras_entail.prover.lexicon import tables as parts
-from keras_entail.prover.lexicon.tables import Lexicon
+from keras_entail.prover.lexicon.tables import Lexicon, Link
+from keras_entail.prover.rules.book import SCALES, Rulebook, effect
 
-PROVED, PRESUMED, GUESSED = map(int, Grade)
-_VERBS = (Tag.VB, Tag.VBP, Tag.VBD, Tag.VBG, Tag.VBN)
-_IN_WORD = (Role.AMOD, Role.COMPOUND, Role.ADVMOD)
-_MODIFIERS = (*_IN_WORD, Role.OBL, Role.NMOD, Role.RELCL, Role.ACL, Role.ADVCL, Role.APPOS)
-_SET_OFF = (Role.ADVMOD, Role.ADVCL, Role.ACL, Role.RELCL, Role.APPOS)  # if they have a comma
-_DOUBLINGS = 6
+_VERBS, _MODIFIERS = (
+    {Tag.VB, Tag.VBP, Tag.VBD, Tag.VBG, Tag.VBN},
+    {Tag.JJ, Tag.JJR, Tag.JJS, Tag.RB},
+)
+_PARTS = [
+    parts.VERB if t in _VERBS else parts.MODIFIER if t in _MODIFIERS else parts.NOUN for t in Tag
+]
+_COMPUTED = ("lexicon", "range", "exact", "guess")  # in a rule, relations that are no symbol
+_PLACES = ("word", "head", "clause", "phrase", "heir", "operator", "sentence")
+_OF_ENGINE = ("heir", "own_edit", "goes_up", "operator", "indifferent", "leads_clause")
+_FLAT = np.array(effect("flat"), np.float32)
+# Without an operator, a clause is read as with "some" or "sometimes".
+_ABSENT = np.array(
+    [[1, top] if s not in ("value", "force") else [np.nan] * 2 for s, (_, top) in SCALES.items()],
+    np.float64,
+)
+
+
+def grade_of(name: str) -> int:
+    return Grade[name.upper()].value
+
+
+def kind_of(name: str) -> int:
+    return Kind[name.upper()].value
 
 
 class Edits(NamedTuple):
@@ -38,278 +58,235 @@ class Edits(NamedTuple):
 
     Attributes:
         owner: For a word that is changed, the place of the word that stands for its edit; else -1.
+        rule: Its rule, counted from 1.
         relation: From the premise to the hypothesis, before it is projected.
         grade: Its `Grade`.
+        kind: Its `Kind`.
         here: The effect on it in its own sentence, `[sentences, words, 5]`.
         there: The effect that it has, or would have, in the other sentence.
         operator: Whether it changes the places of other words.
         numeral: Whether it replaces a plain numeral by another.
-        floor: `[sentences]`; the best grade that a chain of these edits can have.
-        unguessable: `[sentences]`; whether it is a question, leaves its verb unsaid, or has an
-            operator that the other lacks. A guess from such a sentence is worthless.
+        doubts: `[sentences, rules]`: which rules of the table `doubt` hold.
+        floor: `[sentences]`: the best grade of a chain, by those and the words that stay.
+        floor_kind: `[sentences]`: the last of their kinds.
     """
 
     owner: tf.Tensor
+    rule: tf.Tensor
     relation: tf.Tensor
     grade: tf.Tensor
+    kind: tf.Tensor
     here: tf.Tensor
     there: tf.Tensor
     operator: tf.Tensor
     numeral: tf.Tensor
+    doubts: tf.Tensor
     floor: tf.Tensor
-    unguessable: tf.Tensor
+    floor_kind: tf.Tensor
 
 
-class _Finder:
+class Editor:
     """Reads each edit from its own sentence to the other one, for both sentences at once."""
 
-    def __init__(self, trees: Trees, polarity: Polarity, partners: tf.Tensor) -> None:
-        self.trees, self.polarity, self.partners = trees, polarity, partners
-        self.paired = partners >= 0
-        self.same = self.paired & (trees.units.stem == self.across(trees.units.stem))
-        self.operator = polarity.determiner | polarity.adverb
-        self.full = trees.units.present & ~is_empty(trees)
-        self.dropped = self.full & ~self.paired
-        self.staying = self.full & self.paired
-        # Where the first of two conjuncts is dropped, the second takes its place in the tree.
-        heir = trees.first_child(self.staying & trees.role(Role.CONJ))
-        self.heir = tf.where(self.dropped, heir, -1)
-        self.torn = self.dropped & (self.heir < 0) & trees.has_child(self.staying)
+    def __init__(self, book: Rulebook, lexicon: Lexicon, marks: Marks) -> None:
+        self.edits, self.doubts = Table(book["edit"]), Table(book["doubt"])
+        self._lexicon, self._marks = lexicon, marks
 
-    def across(self, values: tf.Tensor, places: tf.Tensor | None = None) -> tf.Tensor:
-        """Returns the values of the counterparts: of each word, or of the words at `places`."""
-        found = at(other_side(values), self.partners)
-        return found if places is None else at(found, places)
-
-    def owners(self) -> tf.Tensor:
-        """A dropped phrase is one edit, and a conjunction goes with the dropped conjunct."""
-        trees = self.trees
-        inherits = trees.of_head(self.heir) == trees.places
-        linking = trees.role(Role.CC) & trees.of_head(inherits)
-        above = tf.where(linking, trees.of_head(trees.heads), trees.heads)
-        owner = tf.where(self.dropped & at(self.dropped, above), above, trees.places)
-        for _ in range(_DOUBLINGS):
-            owner = at(owner, owner)
-        return tf.where(self.dropped | (self.staying & ~self.same), owner, -1)
-
-    def operators(self) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """Returns the relation, grade and two places of each edit of an operator."""
-        trees, polarity, closed = self.trees, self.polarity, self.trees.units.closed
-        absent = tf.constant([SOME.ranges[scale] for scale in TOPS], tf.int64)
-        others = tf.where(self.paired[..., None, None], self.across(closed.ranges), absent)
-        relation = _of_ranges(closed.ranges, others)
-        unsure = trees.has(Trait.DEFINITE) | trees.of_head(polarity.generic)
-        unsure |= trees.has(Trait.ANY) & is_down(polarity.own)
-        counting = tf.reduce_any(closed.counted > 0, [2, 3])
-        unsure |= counting & ~trees.of_head(trees.role(Role.NSUBJ, Role.OBJ))
-        anchored = trees.of_head(self.paired)
-        generic = anchored & self.across(polarity.generic, trees.heads)
-        unsure |= tf.where(self.paired, self.across(unsure), generic)
-
-        # An adverb that the other sentence lacks would stand after the operators that it does here.
-        ahead = self.across(polarity.phrase, trees.heads)
-        their_heads = other_side(trees.parse.heads)[:, None, :] - 1
-        siblings = their_heads == at(self.partners, trees.heads)[:, :, None]
-        here = other_side(self.partners)[:, None, :]
-        early = other_side(trees.role(Role.NSUBJ, Role.MARK) & trees.before_head)[:, None, :]
-        earlier = tf.where(here >= 0, here < trees.places[:, :, None], early)
-        earlier &= ~trees.has(Trait.FRAME)[:, :, None] | (here >= 0)
-        handed = tf.matmul(tf.cast(siblings & earlier, tf.float32), other_side(polarity.own))
-        there = tf.where(polarity.adverb[..., None], ahead + handed, ahead)
-        there = tf.where(anchored[..., None], there, tf.constant(FLAT, tf.float32))
-        there = tf.where(self.paired[..., None], self.across(polarity.phrase), there)
-        return relation, tf.where(unsure, PRESUMED, PROVED), polarity.phrase, there
-
-    def replacements(self, lexicon: Lexicon, rarity: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """Returns the relation and grade of each word to the other word that replaces it."""
-        trees, units, has = self.trees, self.trees.units, self.trees.has
-        wanted = tf.where(self.staying & ~self.same & ~self.operator)
-        part = tf.where(trees.tag(*_VERBS), parts.VERB, parts.NOUN)
-        part = tf.where(trees.tag(Tag.JJ, Tag.JJR, Tag.JJS, Tag.RB), parts.MODIFIER, part)
-        own, theirs = (
-            keras.tree.map_structure(lambda x, f=f: tf.gather_nd(f(x), wanted), (units.terms, part))
-            for f in (tf.identity, self.across)
+    def __call__(
+        self, units: Units, trees: Trees, bits: Bits, polarity: Polarity, rarity: tf.Tensor
+    ) -> tuple[Edits, Bits]:
+        paired, full = trees.partners >= 0, (trees.stems != 0) & ~bits["empty"]
+        same, dropped = paired & (trees.stems == _across(trees, trees.stems)), full & ~paired
+        link = self._links(
+            units, trees, full & paired & (units.forms != _across(trees, units.forms))
         )
-        found, sure = lexicon.relate(own[0], theirs[0], tf.stack([own[1], theirs[1]], axis=1))
-        shape = tf.shape(part, tf.int64)
-        relation = tf.scatter_nd(wanted, found, shape)
-        grade = tf.scatter_nd(wanted, tf.where(sure, PROVED, PRESUMED), shape)
-
-        def either(mask: tf.Tensor) -> tf.Tensor:
-            return mask | self.across(mask)
-
-        # Under a modifier, two words that together cover everything no longer do.
-        modified = either(trees.has_child(trees.role(*_MODIFIERS) & ~self.operator & self.full))
-        relation = tf.where(modified & (relation >= COVER), relation - COVER, relation)
-        small = trees.role(Role.CASE, Role.MARK, Role.AUX, Role.COP, Role.CC) | trees.tag(Tag.CD)
-        closed = either(has(UNINFLECTED | _GOVERNING)) | (either(small) & (relation == UNKNOWN))
-
-        # A compound, a word with a modifier of its own, or a rare word is likelier to be narrower.
-        rarity += tf.where(trees.has_child(self.dropped & ~self.operator), 2**21, 0)
-        their_text, their_rarity = self.across(units.text), self.across(rarity)
-        ends = (units.shown == self.across(units.shown)) & (grade != PROVED)
-        longer = tf.strings.length(units.text) > tf.strings.length(their_text)
-        narrower = tf.where(ends, longer, rarity > their_rarity)
-        guess = tf.where(
-            ends | (rarity != their_rarity), tf.where(narrower, FORWARD, REVERSE), UNKNOWN
+        bits |= Bits.of(
+            {
+                "kept": same,
+                "equal": paired & (units.forms == _across(trees, units.forms)) & same,
+                "changed": full & paired & ~same,
+                "staying": full & paired,
+                "dropped": dropped,
+                "sure": link.sure,
+                "usual": link.usual,
+                "opposite": link.opposite & (link.relation == EXCLUSION),
+                "stated": link.stated,
+                "excluded": link.relation >= EXCLUSION,
+                "related": link.relation != UNKNOWN,
+                "upward": direction(polarity.phrase) == 0,
+                "downward": direction(polarity.phrase) == 1,
+                "firm": ~is_soft(polarity.phrase),
+                "turning": direction(polarity.own) != 0,
+                "astray": direction(polarity.phrase) != direction(at(polarity.word, trees.heads)),
+            }
         )
-        guessed = (relation == UNKNOWN) & (grade != PROVED) | ends
-        relation, grade = tf.where(guessed, guess, relation), tf.where(guessed, GUESSED, grade)
-        relation, grade = tf.where(closed, UNKNOWN, relation), tf.where(closed, GUESSED, grade)
+        theirs = tf.where(paired[..., None, None], _across(trees, units.ranges), _ABSENT)
+        facts = _facts(units.ranges, theirs, units.steps)
+        exact = np.array([scale == "value" for scale in SCALES])
+        by_range, by_value = _of_ranges(facts, ~exact), _of_ranges(facts, exact)
+        settled = tf.bitwise.bitwise_and(by_range, FORWARD | EXCLUSION)
+        agreed = tf.bitwise.bitwise_and(settled, by_value)  # whether or not it means "at least"
+        bits |= Bits.of({"settles": settled > 0, "agreed": agreed > 0})
+        bits = self._marks(bits, trees, _OF_ENGINE)
+        heirs = tf.where(dropped, trees.first_child(bits["heir"]), -1)
+        proxies = followed(tf.where(heirs >= 0, heirs, trees.places))
+        bits |= _structure(trees, heirs, proxies)
+        bits = self._marks(bits, trees, {*self.edits.program.bits, *self.doubts.program.bits})
 
-        to_or = has(Trait.AND) & self.across(has(Trait.OR))
-        to_and = has(Trait.OR) & self.across(has(Trait.AND))
-        relation = tf.where(to_or, FORWARD, tf.where(to_and, REVERSE, relation))
-        of_nouns = either(trees.of_head(trees.tag(*NOUNS)))
-        return relation, tf.where(to_or | to_and, tf.where(of_nouns, PRESUMED, PROVED), grade)
-
-    def droppings(self) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor, tf.Tensor]:
-        """Returns the relation, grade and two places of dropping each phrase."""
-        trees, polarity, has, role = self.trees, self.polarity, self.trees.has, self.trees.role
-        inherited = self.heir >= 0
-        conjunct = (role(Role.CONJ) | inherited) & ~self.torn
-        first = tf.where(inherited, trees.places, trees.heads)
-        disjunct = at(trees.has_child(role(Role.CONJ) & trees.has_child(has(Trait.OR))), first)
-        second = tf.where(inherited, self.heir, trees.places)
-        place = at(polarity.phrase, second)
-        # "No dogs and cats" speaks of both.
-        nouns = conjunct & at(trees.tag(*NOUNS), first) & ~disjunct
-        shared = trees.has_child(polarity.determiner & is_down(polarity.own))
-        union = nouns & at(shared, first) & ~at(trees.has_child(polarity.determiner), second)
-        condition = role(Role.ADVCL) & trees.has_child(has(Trait.CONDITIONAL)) & ~self.torn
-        relation = tf.where(conjunct & (disjunct | union) | condition, REVERSE, FORWARD)
-
-        anchor = tf.where(inherited, self.heir, trees.heads)
-        on_word, on_phrase = (at(effect, anchor) for effect in (polarity.word, polarity.phrase))
-        # "He did not wait, because it rained" says both things, whatever negates the verb.
-        aside = role(Role.ADVCL) & trees.has_child(has(Trait.ASIDE) & role(Role.MARK))
-        aside |= role(*_SET_OFF) & trees.has_child(has(Trait.COMMA)) | role(Role.PARATAXIS)
-        outer = condition | (aside & ~self.torn)
-        here = tf.where(outer[..., None], on_phrase, on_word)
-        here = tf.where(conjunct[..., None], place, here)
-        here = tf.where(self.torn[..., None], polarity.word, here)
-        as_word = direction(here) == direction(on_word)
-        there = tf.where(
-            (as_word & ~outer)[..., None],
-            self.across(polarity.word, anchor),
-            self.across(polarity.phrase, anchor),
+        table, rule = self.edits, self.edits.first(bits, trees)
+        computed = [link.relation, by_range, by_value]
+        computed += [
+            _guess(units, trees, rarity),
+            table.column(rule, "relation", "#", lambda r: CODES.get(r, 0)),
+        ]
+        source = table.column(rule, "relation", "#", lambda r: (*_COMPUTED, r).index(r))
+        relation = tf.gather(tf.stack(computed, axis=2), source, batch_dims=2)
+        premise, hypothesis = tf.split(relation, 2)
+        relation = tf.concat([premise, tf.gather(CONVERSES, hypothesis)], axis=0)
+        place = table.column(rule, "place", "word", _PLACES.index)
+        here, there = (
+            tf.gather(tf.stack(options, axis=2), place, batch_dims=2)
+            for options in zip(*_places(trees, bits, polarity, proxies), strict=True)
         )
-        # Objects of the verb that stays do not reach the other conjunct.
-        lost = ~(as_word | (direction(here) == direction(on_phrase))) | ~at(self.paired, anchor)
-        there = tf.where((lost | self.torn)[..., None], tf.constant(FLAT, tf.float32), there)
+        grade = table.column(rule, "grade", "guessed", grade_of)
+        kind = table.column(rule, "kind", "plain", kind_of)
 
-        in_scope = role(*_IN_WORD) | (direction(polarity.phrase) == direction(on_word)) | condition
-        sure = tf.where(conjunct, ~(nouns & (here[..., 0] > 0)), role(*_MODIFIERS) & in_scope)
-        grade = tf.where(self.torn, GUESSED, tf.where(sure, PROVED, PRESUMED))
-        needed = role(Role.NSUBJ, Role.CSUBJ, Role.CASE, Role.MARK, Role.AUX, Role.COP, Role.PRT)
-        grade = tf.where(needed & ~conjunct, GUESSED, grade)
-        barred = has(Trait.UNDROPPABLE) & role(*_IN_WORD, Role.AUX, Role.OBL, Role.PARATAXIS)
-        barred |= trees.has_child(has(Trait.UNDROPPABLE) & role(Role.CASE))  # "according to"
-        barred |= has(_GOVERNING | Trait.ADVERB) & ~role(*_MODIFIERS[3:], Role.AMOD)
-        barred |= direction(polarity.own) != 0
-        return tf.where(barred & ~conjunct, UNKNOWN, relation), grade, here, there
-
-    def unstated(self) -> tf.Tensor:
-        """Marks the "?" of a question, and the last word of "I have not", which lacks its verb."""
-        trees, units = self.trees, self.trees.units
-        last = tf.cumsum(tf.cast(self.full, tf.int32), axis=1, reverse=True) == 1
-        negation = (units.text == "not") | (units.text == "n't")
-        return trees.has(Trait.QUESTION) | (last & negation)
-
-    def floor(self) -> tf.Tensor:
-        """Returns `[sentences]` grades, which say whether the words that stay keep their parts."""
-        trees, role, units = self.trees, self.trees.role, self.trees.units
-        heir = trees.of_head(self.heir)
-        inherits = heir == trees.places
-        heads = tf.where(
-            inherits, trees.of_head(trees.heads), tf.where(heir >= 0, heir, trees.heads)
+        # A word that stays is a step only if that says more than "the same".
+        turned = paired & tf.where(
+            bits["premise"], relation != SAME, _across(trees, relation) != SAME
         )
-        roles = tf.where(inherits, trees.of_head(trees.parse.roles), trees.parse.roles)
-        root = roles == Role.ROOT.value
-        content = self.staying & ~role(
-            Role.CASE, Role.MARK, Role.AUX, Role.COP, Role.CC, Role.PUNCT
+        step = full & paired & (~same | turned | (bits["numeral"] & ~bits["equal"]))
+        operator = bits["operator"] & ~(
+            bits["indifferent"] & (~paired | _across(trees, bits["indifferent"]))
         )
-        moved = content & ~root & (at(self.partners, heads) != self.across(heads))
-        core = tf.where(root | (roles == Role.NSUBJ.value), roles, 0)
-        recast = (content & (core != self.across(core))) | self.torn | self.unstated()
-
-        # "chases" and "chase" are one word, but "chasing" and "chased" are not.
-        form = tf.where(trees.tag(Tag.VBG), 1, tf.where(trees.tag(Tag.VBN), 2, 0))
-        inflected = (
-            self.staying & ~role(Role.AUX, Role.COP) & (units.text != self.across(units.text))
+        numeral = paired & bits["bare_numeral"] & _across(trees, bits["bare_numeral"])
+        doubts = tf.reduce_max(match(self.doubts.program, bits, trees), axis=1)
+        held = tf.cast(doubts, tf.int32) * tf.range(1, len(self.doubts.rules) + 1)
+        quiet = full & paired & ~step & bits["premise"]
+        floor, floor_kind = (
+            tf.maximum(
+                tf.reduce_max(tf.where(quiet, own, 0), axis=1),
+                tf.reduce_max(self.doubts.column(held, key, default, read), axis=1),
+            )
+            for own, key, default, read in (
+                (grade, "grade", "proved", grade_of),
+                (kind, "kind", "plain", kind_of),
+            )
         )
-        recast |= inflected & (form + self.across(form) == 3)
-        moved |= inflected & self.same & (form != self.across(form))
-        past = trees.tag(Tag.VBD) & (self.paired | role(Role.AUX) & ~trees.of_head(self.dropped))
-        past = trees.anywhere(past & ~(self.paired & (units.text == self.across(units.text))))
-        moved |= past != other_side(past)
-        worst = tf.where(recast, GUESSED, tf.where(moved, PRESUMED, PROVED))
-        return tf.reduce_max(worst, axis=1)
+        owner = tf.where(dropped | step, _owners(trees, bits, dropped), -1)
+        found = owner, rule, relation, grade, kind, here, there, operator, numeral
+        return Edits(*found, doubts, floor, floor_kind), bits
+
+    def _links(self, units: Units, trees: Trees, wanted: tf.Tensor) -> Link:
+        rows, own = tf.where(wanted), (units.terms, tf.gather(_PARTS, trees.tags))
+        (first, part), (second, their_part) = (
+            tf.nest.map_structure(lambda t: tf.gather_nd(t, places), own)  # noqa: B023
+            for places in (rows, _rows_across(trees, rows))
+        )
+        link = self._lexicon.relate(first, second, tf.stack([part, their_part], axis=1))
+        found = tf.stack([tf.cast(each, tf.int32) for each in link], axis=1)
+        found = tf.scatter_nd(rows, found, tf.concat([tf.shape(wanted, tf.int64), [len(link)]], 0))
+        relation, *flags = tf.unstack(found, len(link), axis=2)
+        return Link(relation, *(flag > 0 for flag in flags))
 
 
-_GOVERNING = (
-    Trait.NEGATIVE_HEAD
-    | Trait.NEGATIVE_OBJECT
-    | Trait.NEGATIVE_LINK
-    | Trait.FLAT_LINK
-    | Trait.CONDITIONAL
-)
+def _across(trees: Trees, values: tf.Tensor) -> tf.Tensor:
+    return at(other_side(values), trees.partners)
 
 
-def find_edits(
-    trees: Trees, polarity: Polarity, partners: tf.Tensor, lexicon: Lexicon, rarity: tf.Tensor
-) -> Edits:
-    finder = _Finder(trees, polarity, partners)
-    paired, operator = finder.paired, finder.operator
-    words = tf.where(trees.role(Role.CC)[..., None], polarity.phrase, polarity.word)
-    replaced = (*finder.replacements(lexicon, rarity), words, finder.across(words))
+def _rows_across(trees: Trees, rows: tf.Tensor) -> tf.Tensor:
+    count = tf.shape(trees.heads, tf.int64)[0]
+    partners = tf.cast(tf.gather_nd(trees.partners, rows), tf.int64)
+    return tf.stack([(rows[:, 0] + count // 2) % count, partners], axis=1)
 
-    def pick(*cases: tf.Tensor) -> tf.Tensor:
-        grow = (lambda mask: mask[..., None]) if cases[0].shape.rank == 3 else tf.identity
-        return tf.where(grow(operator), cases[0], tf.where(grow(paired), cases[1], cases[2]))
 
-    relation, grade, here, there = map(pick, finder.operators(), replaced, finder.droppings())
-    # A phrase that is torn from the words around it may take a negation or a hedge with it.
-    hedge = finder.dropped & ((direction(polarity.own) != 0) | trees.has(Trait.UNDROPPABLE))
-    hedge = finder.torn & (trees.anywhere(hedge) | trees.has(Trait.FALSITY | _GOVERNING))
-    relation = tf.where(hedge, UNKNOWN, relation)
-
-    premise, hypothesis = tf.split(relation, 2)
-    relation = tf.concat([premise, tf.gather(CONVERSES, hypothesis)], axis=0)
-    closed = trees.units.closed
-    numeral = (closed.counted[..., 0, 0] == 1) & (closed.ranges[..., 0, 1] == TOPS["count"])
-    numeral &= closed.stand_in == ""
-    changed = direction(polarity.own) != tf.where(paired, finder.across(direction(polarity.own)), 0)
-    existential = tf.reduce_all(closed.ranges[..., 0] == 1, axis=2)
-    plain = existential | trees.has(Trait.DEFINITE)
-    operator &= changed | ~(plain & (~paired | finder.across(plain)))
-    numeral &= operator & paired & finder.across(numeral)
-    lacking = finder.dropped & finder.operator & (direction(polarity.own) != 0)
-    unguessable = tf.reduce_any(finder.unstated() | lacking, axis=1)
-    return Edits(
-        finder.owners(),
-        relation,
-        grade,
-        here,
-        there,
-        operator,
-        numeral,
-        finder.floor(),
-        unguessable,
+def _structure(trees: Trees, heirs: tf.Tensor, proxies: tf.Tensor) -> Bits:
+    """Compares the two trees, once each heir has taken the place of its dropped head."""
+    tops = followed(tf.where(at(heirs, trees.heads) == trees.places, trees.heads, trees.places))
+    heads, roles = at(proxies, at(trees.heads, tops)), at(trees.roles, tops)
+    root = roles == Role.ROOT.value
+    core = tf.where(root | (roles == Role.NSUBJ.value), roles, 0)
+    return Bits.of(
+        {
+            "bequeaths": heirs >= 0,
+            "moved": ~root & (at(trees.partners, heads) != _across(trees, heads)),
+            "recast": core != _across(trees, core),
+        }
     )
 
 
-def _of_ranges(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
-    """Returns the relation of two operators, from their `[..., scales, 2]` ranges."""
+def _owners(trees: Trees, bits: Bits, dropped: tf.Tensor) -> tf.Tensor:
+    """A dropped phrase is one edit, but for what the marks set apart or hand further up."""
+    above = tf.where(bits["goes_up"], at(trees.heads, trees.heads), trees.heads)
+    return followed(tf.where(dropped & at(dropped, above) & ~bits["own_edit"], above, trees.places))
+
+
+def _places(
+    trees: Trees, bits: Bits, polarity: Polarity, proxies: tf.Tensor
+) -> list[tuple[tf.Tensor, tf.Tensor]]:
+    """Returns for each of `_PLACES` the effect on an edit in its own sentence, and in the other."""
+
+    def there(effects: tf.Tensor, anchor: tf.Tensor) -> tf.Tensor:
+        partner = at(trees.partners, anchor)
+        return tf.where((partner >= 0)[..., None], at(other_side(effects), partner), _FLAT)
+
+    word, phrase, heads = polarity.word, polarity.phrase, trees.heads
+    anchors = at(proxies, heads)
+    # An operator that the other sentence lacks would stand after those that it does here.
+    theirs = tf.gather(
+        other_side(trees.child), tf.maximum(at(trees.partners, anchors), 0), batch_dims=1
+    )
+    back = other_side(trees.partners)[:, None, :]
+    early = other_side(bits["leads_clause"])[:, None, :] & ~bits["frame"][:, :, None]
+    earlier = tf.where(back >= 0, back < trees.places[:, :, None], early)
+    handed = tf.matmul(theirs * tf.cast(earlier, tf.float32), other_side(polarity.own))
+    inserted = there(phrase, anchors) + tf.where(bits["determining"][..., None], 0.0, handed)
+    as_operator = tf.where((trees.partners >= 0)[..., None], there(phrase, trees.places), inserted)
+    alike = (direction(phrase) == direction(at(word, heads)))[..., None]
+    return [
+        (word, there(word, trees.places)),
+        (at(word, heads), there(word, anchors)),
+        (at(phrase, heads), there(phrase, anchors)),
+        (phrase, tf.where(alike, there(word, anchors), there(phrase, anchors))),
+        (
+            at(phrase, proxies),
+            tf.where(
+                (direction(at(phrase, proxies)) == direction(word))[..., None],
+                there(word, proxies),
+                there(phrase, proxies),
+            ),
+        ),
+        (phrase, as_operator),
+        (tf.zeros_like(word), tf.zeros_like(word)),
+    ]
+
+
+def _guess(units: Units, trees: Trees, rarity: tf.Tensor) -> tf.Tensor:
+    """A compound, a word with a modifier of its own, or a rare word is likelier to be narrower."""
+    lost = tf.cast((trees.partners < 0) & (trees.roles != Role.DET.value), tf.float32)
+    rarity += tf.where(tf.matmul(trees.child, lost[..., None])[..., 0] > 0, 2**21, 0)
+    ends = units.shown == _across(trees, units.shown)
+    size = tf.where(ends, tf.strings.length(units.text), rarity)
+    more = tf.sign(size - _across(trees, size))
+    return tf.gather([REVERSE, UNKNOWN, FORWARD], more + 1)
+
+
+def _facts(first: tf.Tensor, second: tf.Tensor, steps: tf.Tensor) -> tf.Tensor:
+    """Returns `[..., scales, 4]`: each bit of a relation, by two ranges on each scale."""
     (low, high), (other_low, other_high) = tf.unstack(first, 2, -1), tf.unstack(second, 2, -1)
-    tops = tf.constant(list(TOPS.values()), tf.int64)
-    meet = tf.maximum(low, other_low) <= tf.minimum(high, other_high) + 1
-    facts = {
-        FORWARD: (low >= other_low) & (high <= other_high),
-        REVERSE: (low <= other_low) & (high >= other_high),
-        EXCLUSION: (high < other_low) | (other_high < low),
-        COVER: meet & (tf.minimum(low, other_low) == 0) & (tf.maximum(high, other_high) == tops),
-    }
-    on_both = (high >= 0) & (other_high >= 0)
-    found = tf.add_n([tf.where(tf.reduce_any(f & on_both, -1), bit, 0) for bit, f in facts.items()])
+    bottoms, tops = np.array([*SCALES.values()], np.float64).T
+    meet = (low <= other_high + steps) & (other_low <= high + steps)
+    whole = ((low <= bottoms) | (other_low <= bottoms)) & ((high >= tops) | (other_high >= tops))
+    facts = [
+        (low >= other_low) & (high <= other_high),
+        (low <= other_low) & (high >= other_high),
+        (high < other_low) | (other_high < low),
+        meet & whole,
+    ]
+    return tf.stack(facts, axis=-1)
+
+
+def _of_ranges(facts: tf.Tensor, scales: np.ndarray) -> tf.Tensor:
+    held = tf.reduce_any(facts & scales[:, None], axis=-2)
+    found = tf.reduce_sum(tf.where(held, [FORWARD, REVERSE, EXCLUSION, COVER], 0), axis=-1)
     return tf.where(found % 4 > 0, found % (SAME + 1), found)  # "at least 0" covers all by itself

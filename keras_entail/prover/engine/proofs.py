@@ -23,9 +23,11 @@ from keras_entail.prover.calculus import (
     Grade,
     Setting,
 )
-from keras_entail.prover.engine.edits import PRESUMED, Edits
+from keras_entail.prover.engine.edits import Edits
 from keras_entail.prover.engine.polarity import direction, is_down, is_flat, is_soft
-from keras_entail.prover.engine.trees import at
+from keras_entail.prover.engine.tensors import at, side_by_side
+
+PRESUMED = Grade.PRESUMED.value
 
 # An order says of each edit, innermost first, whether it is made late: in the hypothesis's place.
 _LATE = np.array(list(itertools.product((0, 1), repeat=MAX_EDITS)), np.int32)
@@ -41,6 +43,7 @@ class Chain(NamedTuple):
         relation: The joined relation. It is proved only if `grade` says so.
         grade: A `Grade`.
         setting: A `Setting`.
+        kind: A `Kind`.
         edits: How many there are. With over `MAX_EDITS` the relation is unknown.
         scattered: Whether a word that stays stands between two that change.
         words: For each step, the word that stands for it, among those of both sentences; or -1.
@@ -48,11 +51,13 @@ class Chain(NamedTuple):
         places: Its `direction`.
         projected: Its relation in that place.
         grades: Its `Grade`.
+        rules: Its rule.
     """
 
     relation: tf.Tensor
     grade: tf.Tensor
     setting: tf.Tensor
+    kind: tf.Tensor
     edits: tf.Tensor
     scattered: tf.Tensor
     words: tf.Tensor
@@ -60,11 +65,7 @@ class Chain(NamedTuple):
     places: tf.Tensor
     projected: tf.Tensor
     grades: tf.Tensor
-
-
-def side_by_side(values: tf.Tensor) -> tf.Tensor:
-    """Returns one row for each pair: the premise's values, and then the hypothesis's."""
-    return tf.concat(tf.split(values, 2), axis=1)
+    rules: tf.Tensor
 
 
 def project(relation: tf.Tensor, effect: tf.Tensor) -> tf.Tensor:
@@ -74,8 +75,8 @@ def project(relation: tf.Tensor, effect: tf.Tensor) -> tf.Tensor:
     return tf.where(is_flat(effect) & (relation != SAME), UNKNOWN, kept)
 
 
-def best_chain(edits: Edits, partners: tf.Tensor, positions: tf.Tensor) -> Chain:
-    """`positions` put the words of both sentences in one order, as `merged_positions` does."""
+def best_chain(edits: Edits, partners: tf.Tensor, positions: tf.Tensor, start: tf.Tensor) -> Chain:
+    """Takes what `merged_positions` returns, and the relation of each premise to its rewording."""
     width = tf.shape(edits.owner)[1]
     places = tf.range(2 * width)
     owner, paired = side_by_side(edits.owner), side_by_side(partners) >= 0
@@ -116,7 +117,7 @@ def best_chain(edits: Edits, partners: tf.Tensor, positions: tf.Tensor) -> Chain
     def in_orders(values: tf.Tensor) -> tf.Tensor:
         return tf.gather(tf.reshape(values, [-1, 2 * MAX_EDITS]), picks, axis=1)
 
-    joined = tf.fill([tf.size(count), len(picks)], SAME)
+    joined = tf.tile(start[:, None], [1, len(picks)])
     for step in tf.unstack(in_orders(projected), MAX_EDITS, axis=2):
         joined = tf.gather(np.ravel(JOINED).astype(np.int32), 16 * joined + step)
     floor = tf.reduce_max(tf.stack(tf.split(edits.floor, 2), axis=1), axis=1, keepdims=True)
@@ -126,9 +127,6 @@ def best_chain(edits: Edits, partners: tf.Tensor, positions: tf.Tensor) -> Chain
     inner = tf.cast((lexical != SAME) & (tf.range(MAX_EDITS) < count[:, None] - 1), tf.float32)
     early, late = (tf.matmul(inner, side.T.astype(np.float32)) > 0 for side in (1 - _LATE, _LATE))
     worst = tf.maximum(worst, tf.where(early & late, PRESUMED, 0))
-    # A guess and a changed operator together are how a rewording looks: "not move", "motionless".
-    unguessable = any_operator | tf.logical_or(*tf.split(edits.unguessable, 2))[:, None]
-    joined = tf.where(unguessable & (worst == Grade.GUESSED.value), UNKNOWN, joined)
     strength = tf.where((joined == SAME) | (joined == EXCLUSION + COVER), 2, tf.sign(joined))
     best = tf.argmax(tf.sign(strength) * 100 - worst * 10 + strength, 1, tf.int32)
 
@@ -152,9 +150,11 @@ def best_chain(edits: Edits, partners: tf.Tensor, positions: tf.Tensor) -> Chain
     ):
         setting = tf.where(tf.reduce_any(mask, axis=1), value.value, setting)
     grade = tf.where(count <= MAX_EDITS, at(worst, best), Grade.GUESSED.value)
-    words = at(words, chosen // 2)
-    steps = words, lexical, directions, taken(projected), taken(grades)
-    return Chain(relation, grade, setting, count, _is_scattered(owner, paired, positions), *steps)
+    kinds = [tf.where(real, of_steps(edits.kind), 0), tf.stack(tf.split(edits.floor_kind, 2), 1)]
+    kind, scattered = tf.reduce_max(tf.concat(kinds, 1), 1), _is_scattered(owner, paired, positions)
+    words, rules = at(words, chosen // 2), at(of_steps(edits.rule), chosen // 2)
+    steps = words, lexical, directions, taken(projected), taken(grades), rules
+    return Chain(relation, grade, setting, kind, count, scattered, *steps)
 
 
 def _is_scattered(owner: tf.Tensor, paired: tf.Tensor, positions: tf.Tensor) -> tf.Tensor:

@@ -1,83 +1,142 @@
-"""Questions about the words of a batch of parsed sentences, as `[sentences, words]` tensors."""
+"""A batch of parsed sentences, and the words that fill a rule's slots."""
 
+import dataclasses
 import functools
+from typing import Any
 
 import tensorflow as tf
 
 from keras_entail.english.syntax import Role, Tag
-from keras_entail.parsers.parses import Parse
-from keras_entail.prover.engine.units import Units
+from keras_entail.prover.engine.matcher import Bits
+from keras_entail.prover.engine.tensors import DOUBLINGS, at, other_side
+
+_TAGS = [tag for tag in Tag if tag.name not in Role.__members__]
 
 
-def at(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """Returns each sentence's values at its own `places`. A place of -1 gives the first value."""
-    return tf.gather(values, tf.maximum(places, 0), batch_dims=1)
+def _arcs(mask: tf.Tensor) -> tf.Tensor:
+    return tf.cast(mask, tf.float32)
 
 
-def among(numbers: tf.Tensor, members: tuple[int, ...]) -> tf.Tensor:
-    """Whether each of `numbers`, which are below 63, is one of the `members`."""
-    bits = tf.constant(sum(1 << member for member in members), tf.int64)
-    return tf.bitwise.right_shift(bits, tf.cast(numbers, tf.int64)) % 2 == 1
-
-
+@dataclasses.dataclass(frozen=True)
 class Trees:
-    """Units with their parse.
+    """`[sentences, words]` tensors. Each slot is `[sentences, words, words]`, of 0.0 and 1.0.
 
     Attributes:
-        places: Each word's own place, from 0.
-        heads: Its head's place; the root's is its own, and so is that of padding.
+        heads: The place of each word's head. The root is its own, and so is padding.
+        roles: Its `Role`.
+        tags: Its `Tag`.
+        stems: Equal for words that are aligned as one and the same; 0 for padding.
+        order: Its rank in the sentence, which a rewording changes.
+        partners: Once the sentences are aligned, the place of its counterpart, or -1.
     """
 
-    def __init__(self, units: Units, parse: Parse) -> None:
-        self.units, self.parse, self.has = units, parse, units.has
-        self.places = tf.zeros_like(parse.heads) + tf.range(tf.shape(parse.heads)[1])
-        self.heads = tf.where(parse.heads > 0, parse.heads - 1, self.places)
-        self.before_head = self.places < self.heads
+    heads: tf.Tensor
+    roles: tf.Tensor
+    tags: tf.Tensor
+    stems: tf.Tensor
+    order: tf.Tensor
+    partners: Any = None
+
+    def bits(self) -> Bits:
+        """The role, the tag, and where the word stands."""
+        real = self.stems != 0
+        # Whether a later sibling stands before it in the other sentence.
+        twins = tf.reduce_sum(self.twin, 2) == 1
+        there = tf.where(twins, at(other_side(self.order), tf.argmax(self.twin, 2, tf.int32)), -1)
+        swapped = (there[:, None, :] >= 0) & (there[:, None, :] < there[:, :, None])
+        later = tf.transpose(self.earlier, [0, 2, 1])
+        places = {
+            "before_head": self.order < at(self.order, self.heads),
+            "first": tf.reduce_sum(_arcs(self._precedes & real[:, None, :]), 2) == 0,
+            "crossed": tf.reduce_max(later * _arcs(swapped), 2) > 0,
+            "premise": (tf.range(tf.shape(real)[0]) < tf.shape(real)[0] // 2)[:, None] & real,
+        }
+        tags = tf.gather(tf.one_hot(self.tags, len(Tag)), list(map(int, _TAGS)), axis=2)
+        parsed = tf.concat([tf.one_hot(self.roles, len(Role)), tags], axis=2)
+        return Bits([each.name for each in (*Role, *_TAGS)], parsed) | Bits.of(places)
 
     @functools.cached_property
-    def children(self) -> tf.Tensor:
-        """`[sentences, head, child]`, 1.0 for each arc."""
-        return tf.cast(self.places[:, :, None] + 1 == self.parse.heads[:, None, :], tf.float32)
+    def places(self) -> tf.Tensor:
+        return tf.zeros_like(self.heads) + tf.range(tf.shape(self.heads)[1])
 
-    def role(self, *roles: Role) -> tf.Tensor:
-        return among(self.parse.roles, roles) & self.units.present
+    @functools.cached_property
+    def present(self) -> tf.Tensor:
+        """`[sentences, words, 1]`."""
+        return _arcs(self.stems != 0)[:, :, None]
 
-    def tag(self, *tags: Tag) -> tf.Tensor:
-        return among(self.parse.tags, tags) & self.units.present
+    @functools.cached_property
+    def _others(self) -> tf.Tensor:
+        return _arcs(self.places[:, :, None] != self.places[:, None, :])
 
-    def of_head(self, values: tf.Tensor) -> tf.Tensor:
-        return at(values, self.heads)
+    @functools.cached_property
+    def _precedes(self) -> tf.Tensor:
+        return self.order[:, None, :] < self.order[:, :, None]
 
-    def sum_of_children(self, values: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(self.children, values)
+    @functools.cached_property
+    def head(self) -> tf.Tensor:
+        return _arcs(self.heads[:, :, None] == self.places[:, None, :]) * self._others
 
-    def has_child(self, mask: tf.Tensor) -> tf.Tensor:
-        return self.sum_of_children(tf.cast(mask, tf.float32)[:, :, None])[:, :, 0] > 0
+    @functools.cached_property
+    def child(self) -> tf.Tensor:
+        return tf.transpose(self.head, [0, 2, 1])
+
+    @functools.cached_property
+    def sibling(self) -> tf.Tensor:
+        return tf.matmul(self.head, self.child) * self._others
+
+    @functools.cached_property
+    def earlier(self) -> tf.Tensor:
+        """The siblings that stand before a word."""
+        return self.sibling * _arcs(self._precedes)
+
+    @functools.cached_property
+    def above(self) -> tf.Tensor:
+        reached = self.head
+        for _ in range(DOUBLINGS):
+            reached = tf.minimum(reached + tf.matmul(reached, reached), 1.0)
+        return reached
+
+    @functools.cached_property
+    def below(self) -> tf.Tensor:
+        return tf.transpose(self.above, [0, 2, 1])
+
+    @functools.cached_property
+    def previous(self) -> tf.Tensor:
+        return _arcs(self.order[:, :, None] - 1 == self.order[:, None, :])
+
+    @functools.cached_property
+    def next(self) -> tf.Tensor:
+        return tf.transpose(self.previous, [0, 2, 1])
+
+    @functools.cached_property
+    def same(self) -> tf.Tensor:
+        """The other places of a word in its own sentence."""
+        return _arcs(self.stems[:, :, None] == self.stems[:, None, :]) * self._others
+
+    @functools.cached_property
+    def twin(self) -> tf.Tensor:
+        """Its places in the other sentence."""
+        return _arcs(self.stems[:, :, None] == other_side(self.stems)[:, None, :])
+
+    @functools.cached_property
+    def anywhere(self) -> tf.Tensor:
+        return tf.ones_like(self._others)
+
+    @property
+    def other(self) -> tf.Tensor:
+        return self.anywhere
+
+    @functools.cached_property
+    def partner(self) -> tf.Tensor:
+        assert self.partners is not None
+        return _arcs(self.partners[:, :, None] == self.places[:, None, :])
+
+    def aligned(self, partners: tf.Tensor) -> "Trees":
+        trees = dataclasses.replace(self, partners=partners)
+        vars(trees).update(vars(self), partners=partners)  # with the slots that are made already
+        return trees
 
     def first_child(self, mask: tf.Tensor) -> tf.Tensor:
         """Returns the place of each word's first child among `mask`, or -1."""
-        marked = self.children * tf.cast(mask, tf.float32)[:, None, :]
+        marked = self.child * _arcs(mask)[:, None, :]
         return tf.where(tf.reduce_max(marked, 2) > 0, tf.argmax(marked, 2, tf.int32), -1)
-
-    def anywhere(self, mask: tf.Tensor) -> tf.Tensor:
-        """Returns `[sentences, 1]`."""
-        return tf.reduce_any(mask, axis=1, keepdims=True)
-
-
-def attached_low(trees: Trees) -> Trees:
-    """Gives a noun with "every" the prepositional phrase that follows it directly.
-
-    That is how "every morning in summer" is meant, and a parser often gives it to the verb. After
-    other determiners the choice does not change the phrase's polarity.
-    """
-    closed, parse = trees.units.closed, trees.parse
-    universal = (closed.first[..., 0] > 0) & (closed.second[..., 0] == 0) & trees.role(Role.DET)
-    start = trees.first_child(trees.role(Role.CASE) & trees.before_head)
-    noun = tf.maximum(start - 1, 0)
-    moves = trees.role(Role.OBL) & (start > 0) & ~trees.before_head
-    moves &= at(trees.has_child(universal), noun) & (at(trees.heads, noun) == trees.heads)
-    moves &= (trees.heads < noun) & (noun < trees.places)
-    heads = tf.where(moves, noun + 1, parse.heads)
-    return Trees(
-        trees.units, Parse(heads, tf.where(moves, Role.NMOD.value, parse.roles), parse.tags)
-    )

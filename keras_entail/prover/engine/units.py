@@ -1,253 +1,216 @@
 """From tokens to the units of a proof: words, and the phrases that act as one word."""
 
-import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_entail.english import operators, words
-from keras_entail.english.operators import ADVERBS, DETERMINERS, FRAMES, NONE, TOPS
-from keras_entail.english.words import Trait
-from keras_entail.prover.lexicon.tables import MAX_TERM_WORDS, Lexicon, Terms, stem_of, term_keys
-
-# It stands in many phrases, so a list of all numbers would take RE2 past its limit of memory.
-_NUMERAL = "|".join([operators.SPELLED_NUMBER, r"\d{1,3}(?:,\d\d\d){1,2}", r"\d{1,9}"])
-_OF = " of(?: the| these| those)?"
-_NEVER_PARTITIVE = ("a", "an", "the", "this", "that", "these", "those", "no", "every", "another")
-_ONLY_FIRST = ("not a", "not a single", "not one")  # elsewhere, "not" belongs to the verb
-
-
-def _one_of(phrases: Any) -> str:
-    spelled = (re.escape(p).replace(r"\ ", " ") for p in sorted(phrases, key=len, reverse=True))
-    return "(?:" + "|".join(spelled).replace("N", f"(?:{_NUMERAL})") + ")"
-
-
-_QUANTIFIERS = [p for p in DETERMINERS if p not in (*_NEVER_PARTITIVE, *_ONLY_FIRST)]
-_PHRASES = [
-    _one_of(FRAMES),
-    _one_of(phrase for phrase in (*words.TRAITS, *ADVERBS) if " " in phrase),
-    f"^{_one_of(_ONLY_FIRST)}",
-    f"{_one_of(p for p in _QUANTIFIERS if p.endswith(' of'))}(?: the| these| those)?",
-    "(?:not )?(?:all|both|half) (?:the|these|those)",
-    f"{_one_of(_QUANTIFIERS)}(?:{_OF})?",
-]
-# RE2 rewrites of tokens that are joined by spaces. The last ends each unit with a tab.
-REWRITES = (
-    # An opening "no" that answers someone adds no negation to the one that follows it.
-    (r"^(?:(?:oh|uh|um|uh-huh|yeah|okay) (?:, )?|well , )+(\w)", r"\1"),
-    (r"^(?:no [,.!] )+(.*\b(?:not|n't|never|no|nothing|nobody) )", r"\1"),
-    (r"^(?:no|well) ((?:i|we|you|he|she|it|they|that|not) )", r"\1"),
-    (r"(\w) (?:, )?(?:too|as well) ([.!] )?$", r"\1 \2"),
-    # The parser could end such a subject's clause at many a word, and a frame leaves no doubt.
-    (
-        f"^the {_one_of(words.having(Trait.STATEMENT))} that (.+) (?:is|was) "
-        r"(false|untrue|a lie|incorrect|not true|true) (\. )?$",
-        r"it is \2 that \1 \3",
-    ),
-    (r"(^| )no[ -]one ", r"\1no -one "),
-    (r"\b(no|some|any|every)(body|thing) ", r"\1 -\2 "),
-    (r"\b(some|any|every)one ", r"\1 -one "),
-    (f"({'|'.join(_PHRASES)}|[^ ]+) ", "\\1\t"),
+from keras_entail.english.numbers import NUMBER
+from keras_entail.prover.engine import numerals
+from keras_entail.prover.engine.lookup import Rows
+from keras_entail.prover.engine.matcher import Bits
+from keras_entail.prover.engine.tensors import other_side, shifted
+from keras_entail.prover.lexicon.tables import (
+    MAX_TERM_WORDS,
+    Lexicon,
+    Terms,
+    Trait,
+    stem_of,
+    term_keys,
 )
-# Rewrites of a unit to its key in the tables of operators.
-TO_KEY = (
-    (r"(.) (?:the|these|those)$", r"\1"),
-    (rf"(^| )(?:{_NUMERAL})($| )", r"\1N\2"),
-    (rf"(^| )(?:{_NUMERAL})($| )", r"\1N\2"),
-)
-UNINFLECTED = Trait.FUNCTION | Trait.DETERMINER | Trait.ADVERB  # "as" is no plural
-TO_NUMERAL = rf"^(?:.*? )??({_NUMERAL})(?: .*)?$"
+from keras_entail.prover.rules.book import NUMERAL, SCALES, Entry, Rulebook
+from keras_entail.text.tokenizer import rewrite
 
-
-class Closed(NamedTuple):
-    """What the tables say of each unit. Any other word has no traits, and the effects `NONE`.
-
-    Attributes:
-        traits: Its `Trait` bits.
-        first: An `Effect`, on a last axis.
-        second: Likewise.
-        ranges: `[..., scales, 2]`, as in `Operator`; -1 on a scale that it is not on.
-        counted: `[..., scales, 2]`; 1 where the unit's numeral is to be added to the bound.
-        spelling: What is aligned in the unit's place, or else empty.
-        stand_in: What the parser is shown, or else empty.
-    """
-
-    traits: Any
-    first: Any
-    second: Any
-    ranges: Any
-    counted: Any
-    spelling: Any
-    stand_in: Any
-
-
-def _stand_in(key: str) -> str:
-    if key in FRAMES:
-        return "perhaps"
-    if key in words.STAND_INS or " " not in key or key in ADVERBS:
-        return words.STAND_INS.get(key, "")
-    if key.endswith(("every", "each", " a", "single", "one")):
-        return "every"
-    return "all" if key.endswith(("all", " of")) else "three" if "N" in key else "some"
-
-
-def closed_words() -> dict[str, Closed]:
-    """Returns the row of each key."""
-    partitives = {f"{p} of": DETERMINERS[p] for p in _QUANTIFIERS if not p.endswith(" of")}
-    kinds = {Trait.DETERMINER: DETERMINERS | partitives, Trait.ADVERB: ADVERBS, Trait.FRAME: FRAMES}
-    found = {}
-    for key in {"", *words.TRAITS, *words.SPELLINGS, *words.STAND_INS}.union(*kinds.values()):
-        traits = words.TRAITS.get(key, Trait(0))
-        effects, bounds = (NONE, NONE), [(-1, -1)] * len(TOPS)
-        for kind, table in kinds.items():
-            if own := table.get(key):
-                traits |= kind | (Trait.DEFINITE if own is operators.THE else Trait(0))
-                effects = own.first, own.second
-                bounds = [own.ranges.get(scale, (-1, -1)) for scale in TOPS]  # type: ignore[misc]
-        found[key] = Closed(
-            traits.value,
-            *effects,
-            [[np.sum(bound) for bound in pair] for pair in bounds],
-            [[int(isinstance(bound, tuple)) for bound in pair] for pair in bounds],
-            words.SPELLINGS.get(key, ""),
-            _stand_in(key),
-        )
-    return dict(sorted(found.items()))
+_TO_KEY = ((r"(.) (?:the|these|those)$", r"\1"), (NUMERAL, "N"))
+_AS_WRITTEN = ((r"#(\S)|\x{2264} ", r"\1"), (r"(\w)_(\w)", r"\1 \2"), (r"(\w)_(\w)", r"\1 \2"))
+_FIRST, _SECOND = r"^(?:[^#]*#(\S+))?.*$", r"^(?:[^#]*#\S+[^#]*#(\S+))?.*$"
+_CLOSED = ("function", "determiner", "adverb", "modal")  # "as" is no plural
 
 
 class Units(NamedTuple):
-    """Sentences as `[sentences, units]` tensors: the premises, and then their hypotheses.
+    """Sentences as `[sentences, units, ...]` tensors: the premises, and then their hypotheses.
 
     Attributes:
         text: Each unit, or an empty string for padding.
         shown: What the parser is shown.
-        stem: Equal for units that are aligned as the same word.
+        stems: Equal for units that are aligned as the same word; 0 for padding.
+        forms: Equal for those that are just two spellings of one form.
         terms: What the lexicon has for each.
-        closed: What the tables have, with each numeral added to its operator's ranges.
+        effects: As in `Entry`.
+        ranges: `[..., scales, 2]`: an operator's, with its numerals; NaN on other scales.
+        steps: `[..., scales]`: the distance from one value of each scale to the next.
+        bits: The values of the reader's `names`.
     """
 
     text: tf.Tensor
     shown: tf.Tensor
-    stem: tf.Tensor
+    stems: tf.Tensor
+    forms: tf.Tensor
     terms: Terms
-    closed: Closed
-
-    @property
-    def present(self) -> tf.Tensor:
-        return self.text != ""
-
-    def has(self, traits: Trait) -> tf.Tensor:
-        return tf.bitwise.bitwise_and(self.closed.traits, traits.value) != 0
+    effects: tf.Tensor
+    ranges: tf.Tensor
+    steps: tf.Tensor
+    bits: tf.Tensor
 
 
-def other_side(tensor: tf.Tensor) -> tf.Tensor:
-    """Puts each hypothesis's row in its premise's place, and the reverse."""
-    return tf.concat(tf.split(tensor, 2)[::-1], axis=0)
+class Reader:
+    """Attributes: `names` are those of the bits that a unit has by itself."""
 
+    def __init__(self, book: Rulebook, lexicon: Lexicon) -> None:
+        self._book, self._lexicon = book, lexicon
+        self._entries = Entry(*map(np.array, zip(*book.entries.values(), strict=True)))
+        self._keys, self._lemmas = Rows(book.entries), Rows(book.by_lemma, stem_of)
+        self._traits = [trait for trait in Trait if trait != Trait.IDIOM]
+        self.names = [
+            *book.classes,
+            *book.tables["lemmas"],
+            *(str(t.name).lower() for t in self._traits),
+        ]
+        self.names += ["known", "letters", "numeral", "whole", "year", "clock", "one", "measured"]
+        self.names += ["measure", "capital", "idiom"]
 
-class _Table:
-    """A fixed mapping from strings to row numbers, in constants. Any other string gets row 0."""
+    def __call__(self, text: tf.Tensor, names: tf.Tensor) -> Units:
+        """Takes tokens that are joined by spaces, and likewise those written with a capital."""
+        units, idioms = _with_compounds(self._split(text), self._lexicon)
+        # The patterns run on each distinct unit once.
+        distinct, places = tf.unique(tf.reshape(units, [-1]))
+        keys = rewrite(distinct, _TO_KEY)
+        rows, terms = self._keys(keys), self._lexicon.find(distinct)
+        entry = Entry(*(tf.gather(tf.constant(column), rows) for column in self._entries))
+        figures = [tf.strings.regex_replace(distinct, each, r"\1") for each in (_FIRST, _SECOND)]
+        values = tf.stack(tf.split(numerals.values_of(tf.concat(figures, 0)), 2), axis=1)
 
-    def __init__(self, keys: list[str]) -> None:
-        with tf.init_scope():
-            hashes = term_keys(keys).numpy()
-        self._rows = np.argsort(hashes)
-        self._hashes = hashes[self._rows]
+        closed = tf.gather(entry.classes, list(map(self._book.classes.index, _CLOSED)), axis=1)
+        forms = stem_of(term_keys(tf.where(entry.spelling != "", entry.spelling, distinct)))
+        stems = tf.where(tf.reduce_any(closed, 1) | (entry.spelling != ""), forms, terms.stem)
+        lemmas = self._lemmas.of_hashes(tf.where(entry.spelling != "", forms, terms.stem))
+        traits = np.array(self._traits, np.int64)
+        own = {
+            "known": (terms.known | (rows > 0)),
+            "letters": tf.strings.regex_full_match(distinct, r".*\pL.*"),
+            "numeral": figures[0] != "",
+            "whole": values[:, 0] % 1 == 0,
+            "year": tf.strings.regex_full_match(figures[0], r"1\d\d\d|20\d\d"),
+            "clock": tf.strings.regex_full_match(figures[0], r".*(:.*|_[ap]m)"),
+            "one": values[:, 0] == 1,
+        }
+        bits = [
+            entry.classes,
+            tf.gather(list(self._book.by_lemma.values()), lemmas),
+            tf.bitwise.bitwise_and(terms.traits[:, None], traits) != 0,
+            tf.stack(list(own.values()), axis=1),
+        ]
+        text = rewrite(distinct, _AS_WRITTEN)
+        last_words = tf.strings.regex_replace(text, "^.* ", "")
+        shown = tf.where(own["numeral"] & (text != last_words), "three", last_words)
+        shown = tf.where(entry.shown != "", entry.shown, shown)
+        places = tf.reshape(places, tf.shape(units))
+        each = [
+            text,
+            shown,
+            stems,
+            forms,
+            terms,
+            entry[1:],
+            keys,
+            values,
+            last_words,
+            own["numeral"],
+        ]
+        text, shown, stems, forms, terms, rest, keys, values, last_words, numeral, bits = (
+            tf.nest.map_structure(lambda t: tf.gather(t, places), [*each, tf.concat(bits, 1)])
+        )
+        effects, bounds, _, _, measures, factors = rest
 
-    def __call__(self, strings: tf.Tensor) -> tf.Tensor:
-        hashes = tf.reshape(term_keys(strings), [-1])
-        places = tf.minimum(tf.searchsorted(self._hashes, hashes), len(self._rows) - 1)
-        known = tf.gather(self._hashes, places) == hashes
-        return tf.reshape(
-            tf.gather(self._rows, places) * tf.cast(known, tf.int64), tf.shape(strings)
+        # "5 km" and "5,000 m" are the same two words.
+        measure = (measures != "") & shifted(numeral, 1, False)
+        measured = shifted(measure, -1, False)
+        values *= tf.where(measured, shifted(factors, -1, 1.0), tf.ones_like(factors))[..., None]
+        spelled = numerals.spelled(values)
+        values = tf.strings.to_number(spelled, tf.float64)
+        named = tf.where(numeral, keys + spelled[..., 0] + spelled[..., 1], measures + " measure")
+        stems = tf.where(numeral | measure, stem_of(term_keys(named)), stems)
+        forms = tf.where(measure, stems, forms)
+        finest = tf.abs(values[..., :1]) * 1e-15 + 1e-12
+        steps = tf.where([scale == "value" for scale in SCALES], finest, tf.ones_like(finest))
+        ranges = bounds[..., 0] + bounds[..., 3] * steps[..., None]
+        ranges += tf.reduce_sum(bounds[..., 1:3] * values[:, :, None, None, :], axis=-1)
+
+        capitals = tf.strings.split(names).to_tensor(" ")
+        capital = tf.reduce_any(last_words[:, :, None] == capitals[:, None, :], axis=2)
+        bits = tf.concat([bits, tf.stack([measured, measure, capital, idioms], axis=2)], axis=2)
+        stems = tf.cast(stems, tf.int32) * tf.cast(units != "", tf.int32)
+        effects, bits = tf.cast(effects, tf.float32), tf.cast(bits, tf.float32)
+        return Units(text, shown, stems, forms, terms, effects, ranges, steps, bits)
+
+    def _split(self, text: tf.Tensor) -> tf.Tensor:
+        def respelled(text: tf.Tensor, numbered: bool) -> tf.Tensor:
+            rules = (rule for rule in self._book["spelling"] if ("#" in rule["from"]) == numbered)
+            return rewrite(text, tuple((rule["from"], rule["to"]) for rule in rules))
+
+        # Each match is a number or another token, so that a number starts where a token does.
+        text = tf.strings.regex_replace(
+            respelled(text + " ", False), f"(?:({NUMBER})|(\\S+)) ", "\\2#\\1\t"
+        )
+        text = rewrite(text, ((" ", "_"), ("#\t|\t", " ")))
+        return _cut(
+            tf.strings.regex_replace(respelled(text, True), self._book.unit_pattern, "\\1\t")
         )
 
-
-def read_units(text: tf.Tensor, lexicon: Lexicon) -> Units:
-    """Takes tokens that are joined by spaces: the premises, and then their hypotheses."""
-    text += " "
-    for pattern, replacement in REWRITES:
-        text = tf.strings.regex_replace(text, pattern, replacement)
-    units = _with_compounds(_split(text), lexicon)
-
-    # The patterns run on each distinct unit once.
-    distinct, places = tf.unique(tf.reshape(units, [-1]))
-    keys = distinct
-    for pattern, replacement in TO_KEY:
-        keys = tf.strings.regex_replace(keys, pattern, replacement)
-    rows = closed_words()
-    numbers = _Table(list(rows))(keys)
-    columns = zip(*rows.values(), strict=True)
-    closed = Closed(*(tf.gather(tf.constant(np.array(column)), numbers) for column in columns))
-    counted = tf.reduce_any(closed.counted > 0, [1, 2])
-    closed = closed._replace(
-        ranges=closed.ranges + closed.counted * _numerals(distinct, counted)[:, None, None],
-        first=tf.cast(closed.first, tf.float32),
-        second=tf.cast(closed.second, tf.float32),
-    )
-    terms = lexicon.find(distinct)
-    uninflected = tf.bitwise.bitwise_and(closed.traits, UNINFLECTED.value) != 0
-    stem = tf.where(uninflected, stem_of(term_keys(distinct)), terms.stem)
-    stem = tf.where(closed.spelling != "", stem_of(term_keys(closed.spelling)), stem)
-    last_words = tf.strings.regex_replace(distinct, "^.* ", "")
-    shown = tf.where(closed.stand_in != "", closed.stand_in, last_words)
-    places = tf.reshape(places, tf.shape(units))
-    found = Units(distinct, shown, stem, terms, closed)
-    return keras.tree.map_structure(lambda values: tf.gather(values, places), found)
+    def bits(self, units: Units) -> Bits:
+        return Bits(self.names, units.bits)
 
 
-def _split(text: tf.Tensor) -> tf.Tensor:
-    units = tf.strings.split(text, "\t").to_tensor()[:, :-1]  # each row ends in a tab
-    return tf.pad(units, [[0, 0], [0, 1 - tf.minimum(tf.shape(units)[1], 1)]], constant_values="")
+def _cut(text: tf.Tensor) -> tf.Tensor:
+    """Each unit ends in a tab. The last column is empty, so that there always is one."""
+    return tf.strings.split(text, "\t").to_tensor()
 
 
-def _numerals(units: tf.Tensor, counted: tf.Tensor) -> tf.Tensor:
-    numerals = tf.strings.regex_replace(tf.where(counted, units, "0"), TO_NUMERAL, r"\1")
-    spelled = tf.constant([0, *operators.NUMBERS.values()], tf.int64)
-    spelled = tf.gather(spelled, _Table(["", *operators.NUMBERS])(numerals))
-    digits = "0" + tf.strings.regex_replace(numerals, r"\D", "")
-    return spelled + tf.strings.to_number(digits, tf.int64)
-
-
-def _with_compounds(units: tf.Tensor, lexicon: Lexicon) -> tf.Tensor:
-    """Joins the compounds that an edit could touch.
+def _with_compounds(units: tf.Tensor, lexicon: Lexicon) -> tuple[tf.Tensor, tf.Tensor]:
+    """Joins the compounds that an edit could touch, and says which units are part of an idiom.
 
     One that means what its last word does, such as "sports car", is joined only if the other
     sentence has none of its words, so that "sports" can still be dropped or added.
     """
-
-    def shifted(tensor: tf.Tensor, by: int, filler: Any) -> tf.Tensor:
-        padded = tf.pad(tensor, [[0, 0], [max(by, 0), max(-by, 0)]], constant_values=filler)
-        return padded[:, : tf.shape(tensor)[1]] if by > 0 else padded[:, -by:]
-
-    stems = lexicon.find(units).stem
-    new = ~tf.reduce_any(stems[:, :, None] == other_side(stems)[:, None, :], axis=2)
-    phrase, some_new, all_new, lengths = units, new, new, tf.ones_like(units, tf.int32)
+    phrases = [units]
     for back in range(1, MAX_TERM_WORDS):
-        phrase = shifted(units, back, "") + " " + phrase
-        some_new, all_new = (
-            some_new | shifted(new, back, False),
-            all_new & shifted(new, back, False),
-        )
-        terms = lexicon.find(phrase)
-        lengths = tf.where(terms.known & (all_new | (terms.opaque & some_new)), back + 1, lengths)
+        phrases.append(shifted(units, back, "") + " " + phrases[-1])
+    terms = lexicon.find(tf.stack(phrases, axis=2))  # of the phrases that end at each word
+    stems = terms.stem[..., 0]
+    new = ~tf.reduce_any(stems[:, :, None] == other_side(stems)[:, None, :], axis=2)
+    sizes, places = tf.range(1, MAX_TERM_WORDS + 1), tf.range(tf.shape(units)[1])
+    earlier = tf.stack(
+        [shifted(new, back, False) if back else new for back in range(MAX_TERM_WORDS)], 2
+    )
+    news = tf.cumsum(tf.cast(earlier, tf.int32), axis=2)
+    idiom = tf.bitwise.bitwise_and(terms.traits, Trait.IDIOM.value) != 0
+    joins = terms.known & ~idiom & ((news == sizes) | (terms.opaque & (news > 0)))
+    lengths, idioms = (tf.reduce_max(tf.where(mask, sizes, 0), axis=2) for mask in (joins, idiom))
 
     def inside(lengths: tf.Tensor) -> tf.Tensor:
-        later = [shifted(lengths, -by, 0) > by for by in range(1, MAX_TERM_WORDS)]
-        return tf.reduce_any(later, axis=0)
+        ahead = places - places[:, None]
+        return tf.reduce_any((ahead > 0) & (lengths[:, None, :] > ahead), axis=2)
 
     # Of two that overlap, the later one stays.
-    ends = tf.where(inside(tf.where(inside(lengths), 1, lengths)), " ", "\t")
-    return _split(tf.strings.reduce_join(tf.where(units == "", "", units + ends), axis=1))
+    joined = inside(tf.where(inside(lengths), 1, lengths))
+    found = _cut(
+        tf.strings.reduce_join(
+            tf.where(units == "", "", units + tf.where(joined, " ", "\t")), axis=1
+        )
+    )
+    numbers = tf.cumsum(tf.cast(~joined, tf.int32), axis=1, exclusive=True)
+    in_idiom = (inside(idioms) | (idioms > 0))[:, None, :]
+    return found, tf.reduce_any(
+        in_idiom & (numbers[:, None, :] == tf.range(tf.shape(found)[1])[:, None]), 2
+    )
 
 
-def is_english(units: Units) -> tf.Tensor:
+def is_english(bits: Bits) -> tf.Tensor:
     """Returns `[sentences]` booleans. A few unknown words, such as names, do no harm."""
-    letters = tf.strings.regex_full_match(units.text, r".*\pL.*")
-    foreign = units.has(Trait.FOREIGN) & letters
-    known = (units.terms.known | (units.closed.traits != 0)) & letters & ~foreign
+    opening = (tf.range(tf.shape(bits.values)[1]) == 0) & ~bits["known"]  # a name, for all we know
+    letters = bits["letters"] & ~bits["capital"] & ~opening
+    foreign = bits["foreign"] & letters
+    known = (bits["known"] | bits["numeral"]) & letters & ~foreign
     total, found, strange = (
         tf.reduce_sum(tf.cast(mask, tf.float32), axis=1) for mask in (letters, known, foreign)
     )

@@ -4,8 +4,9 @@ import tensorflow as tf
 
 from keras_entail.prover.calculus import MAX_EDITS, SYMBOLS, Grade
 from keras_entail.prover.engine.polarity import direction
-from keras_entail.prover.engine.proofs import Chain, side_by_side
-from keras_entail.prover.engine.trees import at
+from keras_entail.prover.engine.proofs import Chain
+from keras_entail.prover.engine.tensors import at, side_by_side
+from keras_entail.text.tokenizer import rewrite
 
 MARKS = ("↑", "↓", "=")
 PLACES = ("upward", "downward", "neither")
@@ -26,8 +27,17 @@ def marked(units: tf.Tensor, effects: tf.Tensor) -> tf.Tensor:
     return tf.strings.strip(tf.strings.reduce_join(shown, axis=1))
 
 
+def sentences(units: tf.Tensor, axis: int = 1) -> tf.Tensor:
+    return rewrite(tf.strings.reduce_join(units, axis=axis, separator=" "), _WHOLE_WORDS)
+
+
 def steps_of(
-    chain: Chain, units: tf.Tensor, owner: tf.Tensor, partners: tf.Tensor, positions: tf.Tensor
+    chain: Chain,
+    units: tf.Tensor,
+    owner: tf.Tensor,
+    partners: tf.Tensor,
+    positions: tf.Tensor,
+    rules: tf.Tensor,
 ) -> dict[str, tf.Tensor]:
     """Returns `[pairs, MAX_EDITS]` strings, which are empty past a chain's last step."""
     width = tf.shape(units)[1]
@@ -44,10 +54,7 @@ def steps_of(
 
     def joined(mask: tf.Tensor) -> tf.Tensor:
         mask = tf.gather(mask, order, axis=2, batch_dims=1)
-        found = tf.strings.reduce_join(tf.where(mask, text, ""), axis=2, separator=" ")
-        for pattern, replacement in _WHOLE_WORDS:
-            found = tf.strings.regex_replace(found, pattern, replacement)
-        return found
+        return sentences(tf.where(mask, text, ""), axis=2)
 
     columns = {
         "removed": joined(own & ~late),
@@ -57,6 +64,7 @@ def steps_of(
         "projected": tf.gather(SYMBOLS, chain.projected),
         "grade": tf.gather(GRADES, chain.grades),
         "sentence": joined((turn[:, None, :] <= steps) == late),
+        "rule": rules,
     }
     real &= (chain.edits <= MAX_EDITS)[:, None]
     return {f"step_{name}": tf.where(real, column, "") for name, column in columns.items()}

@@ -1,20 +1,27 @@
 """A lexicon's tables, from WordNet."""
 
 import collections
+import functools
+import itertools
 import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from keras_entail.english import operators, words
+from keras_entail.english import numbers, words
+from keras_entail.english.inflection import inflections
 from keras_entail.english.wordnet import SynsetKey, WordNet
 from keras_entail.prover.lexicon.tables import (
     MAX_SENSES,
+    MAX_TERM_WORDS,
     MODIFIER,
+    MOST_PLAUSIBLE,
     NOUN,
+    ONLY_ABOVE,
     VERB,
     Tables,
+    Trait,
     pair_key,
     sense_code,
     stem_of,
@@ -25,7 +32,13 @@ Key = TypeVar("Key", bound=Hashable)
 
 _PARTS = {"n": NOUN, "v": VERB, "a": MODIFIER, "r": MODIFIER}
 _MOST_NODES = 3  # of one sense
-_ANIMALS, _PEOPLE, _PLANTS = 5, 18, 20  # WordNet's lexicographer files
+# WordNet's lexicographer files.
+_ANIMALS, _ARTEFACTS, _FOOD, _PEOPLE, _PLANTS = 5, 6, 13, 18, 20
+_PHYSICAL = {_ANIMALS, _ARTEFACTS, _FOOD, _PEOPLE, _PLANTS, 8, 15, 17, 27}
+_EVENTS = {29, 34, 35, 36, 38}
+_PLAUSIBLE_SHARE = 0.08  # of a word's uses in WordNet's corpus, with half a use added to each sense
+_DEGREES = {"R": Trait.COMPARATIVE, "S": Trait.SUPERLATIVE}
+_QUANTIFIERS = "a an the some any no all every each both most few many several not never"
 _COLOURS = ("chromatic color", "achromatic color")
 # What lies directly below the first sense of these, on one line, is mutually exclusive. That does
 # not hold of siblings at large: a teacher may be a mother. Species and genera are a family too.
@@ -52,6 +65,7 @@ class Entry(NamedTuple):
 
     stem: int
     senses: list[int]
+    traits: int = 0
 
 
 def unfolded(
@@ -91,9 +105,28 @@ def form_tables(entries: Mapping[int, Entry]) -> dict[str, np.ndarray]:
     return {
         "keys": np.array(keys),
         "stems": np.array([entries[key].stem for key in keys]),
+        "traits": np.array([int(entries[key].traits) for key in keys]),
         "starts": np.cumsum([0, *map(len, senses)]),
         "senses": np.array([code for own in senses for code in own]),
     }
+
+
+def entries_of(tables: Tables) -> dict[int, Entry]:
+    """Undoes `form_tables`."""
+    senses, starts = tables.senses.tolist(), tables.starts.tolist()
+    own = (senses[start:end] for start, end in itertools.pairwise(starts))
+    entries = map(Entry, tables.stems.tolist(), own, tables.traits.tolist())
+    return dict(zip(tables.keys.tolist(), entries, strict=True))
+
+
+def with_nodes(tables: Tables, sizes: Sequence[int]) -> Tables:
+    """Adds a user's nodes, which have no loose links and no families."""
+    return tables._replace(
+        sizes=np.append(tables.sizes, sizes).astype(int),
+        tops=np.append(tables.tops, [len(tables.sizes)] * len(sizes)).astype(int),
+        kinds=np.pad(tables.kinds, (0, len(sizes))),
+        families=np.pad(tables.families, (0, len(sizes))),
+    )
 
 
 def keys_of(terms: Iterable[str]) -> dict[str, int]:
@@ -110,6 +143,14 @@ def from_wordnet(net: WordNet) -> Tables:
 
     nodes, sizes = unfolded({key: parents(key) for key in net.synsets}, first=1)
     sizes = [1, *sizes]  # node 0 stands for none
+    tops, owners = np.arange(len(sizes)), {node: key for key in nodes for node in nodes[key]}
+    path: list[int] = []
+    for node in range(1, len(sizes)):
+        path = [above for above in path if node < above + sizes[above]]
+        # A verb that entails another need not keep its arguments: to buy a car is not to pay it.
+        if path and owners[path[-1]] in net.synsets[owners[node]].linked("@", "@i"):
+            tops[node] = tops[path[-1]]
+        path.append(node)
     kinds, families = np.zeros((2, len(sizes)), int)
     for key, family in sorted(_families(net).items(), key=lambda item: -sizes[nodes[item[0]][0]]):
         families[nodes[key][0]] = family
@@ -123,6 +164,7 @@ def from_wordnet(net: WordNet) -> Tables:
     return Tables(
         **form_tables(_entries(net, nodes, sizes)),
         sizes=np.array(sizes),
+        tops=tops,
         kinds=kinds,
         families=families,
         antonyms=np.array(sorted(antonyms)),
@@ -148,54 +190,116 @@ def _families(net: WordNet) -> dict[SynsetKey, int]:
     return found
 
 
+def _ranked(net: WordNet, lemma: str, part: str) -> list[tuple[SynsetKey, int, bool]]:
+    """Returns each sense with its rank, and whether a sentence could plausibly mean it.
+
+    Where WordNet has no counts, its order means nothing: a turtle is first of all a sweater.
+    """
+    senses = net.senses[lemma, part]
+    counts: Mapping[int, int] = net.counts.get((lemma, part), {})
+    files = [net.synsets[key].category for key in senses]
+    beast = _ANIMALS in files and (files[0] == _ANIMALS or not counts)
+    own = [
+        (key, counts.get(number, 0), file)
+        for number, (key, file) in enumerate(zip(senses, files, strict=True))
+        # A shrimp or a rat is seldom a man, and a crane no writer.
+        if not (file == _PEOPLE and (beast or (_FOOD in files and not counts)))
+    ]
+    own = [each for each in own if not net.synsets[each[0]].linked("@i") or each[1]] or own
+    total, found = sum(count + 0.5 for _, count, _ in own), []
+    for number, (key, count, file) in enumerate(own):
+        rank = number * (1 if part == "n" else 3)  # the others have more senses, and looser links
+        if beast and not counts:
+            rank = 0 if file in (_ANIMALS, _FOOD) else 4
+        plausible = not counts or (count + 0.5) / total >= _PLAUSIBLE_SHARE or not number
+        found.append((key, min(rank, 7), plausible))
+    return sorted(found, key=lambda each: each[1])
+
+
+def _lemmas(net: WordNet) -> tuple[dict[str, list[tuple[str, str]]], dict[str, Trait]]:
+    """Returns the lemmas and parts of speech that each form can have, and its traits so far."""
+    closed = {*words.members("function"), *_QUANTIFIERS.split(), *numbers.ADDED}
+    lemmas: dict[str, list[tuple[str, str]]] = collections.defaultdict(list)
+    traits: dict[str, Trait] = collections.defaultdict(lambda: Trait(0))
+    for lemma, part in net.senses:
+        parts = lemma.split()
+        if not re.fullmatch(r"[a-z][a-z -]+", lemma) or len(parts) > MAX_TERM_WORDS:
+            continue
+        if len(parts) > 1 and part == "v" and parts[-1] not in closed:
+            traits |= dict.fromkeys(inflections(lemma, part, net), Trait.IDIOM)
+        if len(parts) > 1 and (part != "n" or len(parts) > 3 or {parts[0], parts[-1]} & closed):
+            continue
+        if len(lemma) > 2 or net.frequency(lemma, part):
+            named = len(parts) > 1 and net.synsets[net.senses[lemma, part][0]].linked("@i")
+            for form, tag in ({} if named else inflections(lemma, part, net) | {lemma: ""}).items():
+                degree = _DEGREES.get(tag[2:]) if part in "ar" else None
+                if not (degree and net.frequency(form, "n") > net.frequency(lemma, part)):
+                    lemmas[form].append((lemma, part))
+                    traits[form] |= degree or Trait(0)
+            lemmas[lemma] += [(lemma, part)] * bool(named)
+    for form, lemma in _READ_AS.items():
+        lemmas[form] = [(lemma, "n")]
+    lemmas["slowly"].append(("slow", "a"))  # WordNet opposes only the adjective to "fast"
+    return lemmas, traits
+
+
 def _entries(
     net: WordNet, nodes: Mapping[SynsetKey, Sequence[int]], sizes: Sequence[int]
 ) -> dict[int, Entry]:
-    closed = {*words.TRAITS, *operators.DETERMINERS, *operators.ADVERBS, *operators.NUMBERS}
-    lemmas = collections.defaultdict(list)
-    for lemma, part in net.senses:
-        parts = lemma.split()
-        if len(parts) > 1 and (part != "n" or len(parts) > 3 or {parts[0], parts[-1]} & closed):
-            continue
-        if re.fullmatch(r"[a-z][a-z -]+", lemma) and (len(lemma) > 2 or net.counts[lemma, part]):
-            named = net.synsets[net.senses[lemma, part][0]].linked("@i")
-            for form in {lemma, *([] if named and " " in lemma else net.inflections(lemma, part))}:
-                lemmas[form].append((lemma, part))
-    for form, lemma in _READ_AS.items():
-        lemmas[form] = [(lemma, "n")]
-
     def inside(key: SynsetKey, tops: Iterable[int]) -> bool:
         return any(top <= node < top + sizes[top] for top in tops for node in nodes[key])
 
     colours = [nodes[net.senses[name, "n"][0]][0] for name in _COLOURS]
 
-    def codes(lemma: str, part: str) -> Iterable[tuple[int, int]]:
-        senses = net.senses[lemma, part]
-        if net.synsets[senses[0]].category == _ANIMALS:  # a "dog" or a "rat" is seldom a man
-            senses = [key for key in senses if net.synsets[key].category != _PEOPLE]
-        if part == "a":  # WordNet orders the colours only as nouns
-            senses = [k for k in net.senses.get((lemma, "n"), ()) if inside(k, colours)][
-                :1
-            ] + senses
-        for rank, key in enumerate(senses):
-            rank *= 1 if part == "n" else 3  # other parts have more senses, and looser links
-            for node in nodes[key][:_MOST_NODES]:
-                yield rank, sense_code(node, rank, _PARTS[part])
+    @functools.cache
+    def senses_of(lemma: str, part: str) -> list[tuple[SynsetKey, int, bool]]:
+        senses = _ranked(net, lemma, part)
+        hues = [key for key in net.senses.get((lemma, "n"), ()) if inside(key, colours)]
+        # WordNet orders the colours only as nouns.
+        return [(hues[0], 0, True), *senses] if part == "a" and hues else senses
 
-    keys, entries = keys_of({*lemmas, *(lemma for lemma, _ in net.senses)}), {}
+    def codes(own: Sequence[tuple[str, str]]) -> list[int]:
+        found: list[tuple[bool, int, int]] = []
+        numbers: collections.Counter[int] = collections.Counter()
+        for lemma, part in own:
+            for key, rank, plausible in senses_of(lemma, part):
+                numbers[kind := _PARTS[part]] += plausible
+                # A sense with no node stands for all beyond the last number, and nothing is sure.
+                too_many = plausible and numbers[kind] == MOST_PLAUSIBLE
+                number = numbers[kind] * plausible * (numbers[kind] < MOST_PLAUSIBLE)
+                found += [(False, 0, sense_code(0, 7, kind, ONLY_ABOVE, MOST_PLAUSIBLE))] * too_many
+                for place, node in enumerate(nodes[key][:_MOST_NODES]):
+                    later = not plausible or (place > 0 and numbers[kind] > 2)
+                    found.append((later, rank, sense_code(node, rank, kind, 0, number)))
+        return list(dict.fromkeys(code for *_, code in sorted(found, key=lambda f: f[:2])))
+
+    lemmas, traits = _lemmas(net)
+    keys = keys_of({*lemmas, *traits, *(lemma for lemma, _ in net.senses)})
+    entries = {keys[form]: Entry(0, [], trait) for form, trait in traits.items()}
     for form, own in lemmas.items():
-        own.sort(key=lambda entry: (-net.counts[entry], entry))
-        ranked = sorted((pair for entry in own for pair in codes(*entry)), key=lambda pair: pair[0])
+        own.sort(key=lambda entry: (-net.frequency(*entry), entry))
         # "saw" is aligned with "see", and "glasses" with "glass".
         lemma = next((lemma for lemma, _ in own if lemma != form and len(lemma) > 1), form)
-        if form == "people" or form not in _READ_AS:
-            stem = 0 if lemma == form else 2 * stem_of(keys[lemma])
-        else:
-            stem = 0
+        inflected = lemma != form and (form == "people" or form not in _READ_AS)
+        stem = 2 * stem_of(keys[lemma]) * inflected
         if " " in form:
             head = own[0][0].split()[-1]
             tops = [node for key in net.senses.get((head, "n"), [])[:3] for node in nodes[key]]
-            clause = net.counts[head, "v"] > net.counts[head, "n"] / 2  # such as "cat sleeps"
+            clause = net.frequency(head, "v") > net.frequency(head, "n") / 2  # "cat sleeps"
             stem += not (clause or inside(net.senses[own[0]][0], tops))
-        entries[keys[form]] = Entry(stem, list(dict.fromkeys(code for _, code in ranked)))
+        firsts = {part: senses_of(lemma, part)[0][0] for lemma, part in reversed(own)}
+        entries[keys[form]] = Entry(stem, codes(own), traits[form] | _traits(net, firsts))
     return entries
+
+
+def _traits(net: WordNet, usual: Mapping[str, SynsetKey]) -> Trait:
+    """`usual` has a form's first sense for each part of speech."""
+    noun, verb = (net.synsets[usual[part]] if part in usual else None for part in "nv")
+    file = noun and (_PEOPLE if noun.words[0] == "person" else noun.category)
+    found = {
+        Trait.PHYSICAL: file in _PHYSICAL,
+        Trait.ANIMATE: file in (_ANIMALS, _PEOPLE) or (noun and noun.words[0] == "animal"),
+        Trait.ARTEFACT: file in (_ARTEFACTS, _FOOD),
+        Trait.EVENT: verb and verb.category in _EVENTS,
+    }
+    return Trait(sum(trait for trait, holds in found.items() if holds))

@@ -1,17 +1,22 @@
 """A lexicon's tables with a user's relations added."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import tensorflow as tf
 
-from keras_entail.english import wordnet
-from keras_entail.english.words import Trait
+from keras_entail.english.inflection import inflections
 from keras_entail.errors import InputError
 from keras_entail.prover.calculus import CODES, CONVERSES, EXCLUSION
-from keras_entail.prover.engine.units import closed_words
-from keras_entail.prover.lexicon.building import Entry, form_tables, keys_of, unfolded
+from keras_entail.prover.lexicon.building import (
+    Entry,
+    entries_of,
+    form_tables,
+    keys_of,
+    unfolded,
+    with_nodes,
+)
 from keras_entail.prover.lexicon.stated import Stated
 from keras_entail.prover.lexicon.tables import (
     ANY_PART,
@@ -20,6 +25,7 @@ from keras_entail.prover.lexicon.tables import (
     ONLY_ABOVE,
     ONLY_BELOW,
     Tables,
+    Trait,
     pair_key,
     sense_code,
     stem_of,
@@ -27,29 +33,27 @@ from keras_entail.prover.lexicon.tables import (
 from keras_entail.text.tokenizer import sanitize, tokenize
 
 
-def extended(tables: Tables, rows: Sequence[Stated]) -> Tables:
+def extended(tables: Tables, rows: Sequence[Stated], operators: Collection[str]) -> Tables:
     """Gives the user's terms nodes of their own, and links them to WordNet's usual senses.
 
     So the relations chain, with each other and through WordNet: from `x200 < laptop` follows
     `x200 < computer`. A stated relation wins over any other between the same two terms.
     """
-    rows = _spelled(rows)
+    rows = _spelled(rows, operators)
     terms = list(dict.fromkeys(term for row in rows for term in (row.first, row.second)))
     forms = {term: _forms(term) for term in terms}
     keys = keys_of(form for own in forms.values() for form in own)
-    slices = np.split(tables.senses, tables.starts[1:-1])
-    entries = dict(zip(tables.keys.tolist(), zip(tables.stems, slices, strict=True), strict=True))
+    entries = entries_of(tables)
 
     def old(form: str) -> Entry:
-        stem, senses = entries.get(keys[form], (0, ()))
-        return Entry(int(stem), list(map(int, senses)))
+        return entries.get(keys[form], Entry(0, []))
 
     stems = {term: old(term).stem // 2 or stem_of(keys[term]) for term in terms}
     group, parents = _hierarchy(rows, terms)
     nodes, sizes = unfolded(parents, first=len(tables.sizes))
     usual: dict[str, list[int]] = collections.defaultdict(list)  # each group's nodes in WordNet
     for term in terms:
-        usual[group[term]] += [code // 128 for code in old(term).senses if code % 128 < 16]
+        usual[group[term]] += [code // 1024 for code in old(term).senses if code % 128 < 16]
     linked = _links(parents, usual)
 
     changed = {}
@@ -59,13 +63,13 @@ def extended(tables: Tables, rows: Sequence[Stated]) -> Tables:
         if len(above) > MAX_SENSES // 2:  # the terms below it still reach it through its own node
             above = []
         own += [(node, ONLY_BELOW) for node in below] + [(node, ONLY_ABOVE) for node in above]
-        codes = [sense_code(node, 0, ANY_PART, side) for node, side in dict.fromkeys(own)]
+        codes = [sense_code(node, 0, ANY_PART, side, 1) for node, side in dict.fromkeys(own)]
         for form in forms[term]:
             was = old(form)
             if form == term or (
                 form not in forms and (not was.senses or was.stem // 2 == stems[term])
             ):
-                changed[keys[form]] = Entry(2 * stems[term] + (" " in form), codes + was.senses)
+                changed[keys[form]] = as_own(Entry(2 * stems[term] + (" " in form), codes), was)
 
     def tops(term: str) -> list[int]:
         return [*nodes[group[term]], *usual[group[term]]]
@@ -82,29 +86,30 @@ def extended(tables: Tables, rows: Sequence[Stated]) -> Tables:
     for row in rows:
         first, second, code = stems[row.first], stems[row.second], CODES[row.relation]
         stated |= {pair_key(first, second): code, pair_key(second, first): CONVERSES[code]}
-    everything = {key: Entry(int(stem), senses.tolist()) for key, (stem, senses) in entries.items()}
-    return tables._replace(
-        **form_tables(everything | changed),
-        sizes=np.append(tables.sizes, sizes),
-        kinds=np.pad(tables.kinds, (0, len(sizes))),
-        families=np.pad(tables.families, (0, len(sizes))),
+    return with_nodes(tables, sizes)._replace(
+        **form_tables(entries | changed),
         exclusions=np.array([*tables.exclusions, *exclusions]),
         stated=np.array(sorted(pair * 16 + code for pair, code in stated.items())),
     )
 
 
-def _spelled(rows: Sequence[Stated]) -> list[Stated]:
+def as_own(own: Entry, was: Entry) -> Entry:
+    """A user's term means what they say. Its senses in WordNet are no longer plausible."""
+    others = [code - code % 1024 + code % 128 for code in was.senses]
+    return Entry(own.stem, own.senses + others, was.traits & ~Trait.IDIOM | Trait.OWN_TERM)
+
+
+def _spelled(rows: Sequence[Stated], operators: Collection[str]) -> list[Stated]:
     """Spells the terms as the tokenizer will, and refuses those that could never be used."""
     texts = [text.encode(errors="replace") for row in rows for text in (row.first, row.second)]
     joined = tf.strings.reduce_join(tokenize(sanitize(tf.constant(texts))), axis=1, separator=" ")
     terms = [term.decode() for term in joined.numpy()]
-    closed, operator = closed_words(), Trait.DETERMINER | Trait.ADVERB
     found: dict[tuple[str, str], Stated] = {}
     for row, first, second in zip(rows, terms[::2], terms[1::2], strict=True):
         for term in (first, second):
             if not 0 < len(term.split()) <= MAX_TERM_WORDS:
                 raise InputError(f"{row.place}: a term must have 1 to {MAX_TERM_WORDS} words")
-            if term in closed and closed[term].traits & operator:
+            if term in operators:
                 raise InputError(f"{row.place}: {term!r} is an operator, whose meaning is fixed")
         if first == second:
             raise InputError(f"{row.place}: relates {first!r} to itself")
@@ -121,8 +126,8 @@ def _spelled(rows: Sequence[Stated]) -> list[Stated]:
 
 
 def _forms(term: str) -> list[str]:
-    verb = (wordnet.with_s, wordnet.with_ed, wordnet.with_ing) if term.isalpha() else ()
-    return [term, wordnet.plural(term), *(inflect(term) for inflect in verb)]
+    verb = inflections(term, "v") if term.isalpha() else {}
+    return list(dict.fromkeys([term, *inflections(term, "n"), *verb]))
 
 
 def _hierarchy(

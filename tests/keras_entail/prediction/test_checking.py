@@ -5,7 +5,7 @@ from literal_model import Literal
 import keras_entail
 from keras_entail import InputError, Passage
 from keras_entail.prediction import checking
-from keras_entail.prediction.evidence import PAIR_TOKENS
+from keras_entail.prediction.checking.evidence import PAIR_TOKENS
 from keras_entail.text.passages import estimated_tokens
 
 DOCUMENT = "Café news \U0001f415\n\nThe mill opened in 1850. It made flour.\nThe school stands."

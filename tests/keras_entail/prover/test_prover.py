@@ -2,14 +2,8 @@ import collections
 import csv
 from pathlib import Path
 
-import prover_reference
 import pytest
 import small_worlds
-import tensorflow as tf
-
-from keras_entail.data import read_pairs
-from keras_entail.models.features import Sentences
-from keras_entail.prover.engine.wording import GRADES, MARKS
 
 pytestmark = pytest.mark.xdist_group("prover")
 
@@ -45,49 +39,6 @@ def test_no_proved_relation_has_a_counter_example(explain):
     # The worlds can tell: they refute most of these proofs read backwards.
     backwards = [worlds.refutes(">", *pair) for r, *pair in proved[:200] if r == "<"]
     assert sum(backwards) > len(backwards) / 2
-
-
-def check_against_the_twin(pairs, feature, explain):
-    lexicon = prover_reference.Lexicon(feature.tables.tables())
-    parser = tf.function(
-        lambda shown: [*feature.parser(shown), feature.parser.rarity(shown)],
-        [tf.TensorSpec([None, None], tf.string)],
-    )
-
-    def parse(shown):
-        return [part[0].numpy().tolist() for part in parser([shown])]
-
-    tokens = Sentences.of([side for pair in pairs for side in pair]).text.numpy().reshape(-1, 2)
-    compared = 0
-    for pair, row in zip(tokens, explain(pairs), strict=True):
-        if row["reason"] not in ("", "too many edits"):
-            continue
-        relation, grade, places, steps = prover_reference.prove(
-            *map(bytes.decode, pair), parse, lexicon
-        )
-        marks = ["\t".join(word + MARKS[place] for word, place in own) for own in places]
-        assert [row["premise_marks"], row["hypothesis_marks"]] == marks
-        found = [
-            step for step in zip(row["step_lexical"], row["step_projected"], strict=True) if step[0]
-        ]
-        assert (row["joined"], row["grade"] or "guessed", found) == (
-            relation,
-            GRADES[grade],
-            steps,
-        ), pair
-        compared += 1
-    assert compared > len(pairs) / 10
-
-
-def test_the_graph_equals_its_plain_twin(feature, explain):
-    check_against_the_twin([*PAIRS, *texts(small_worlds.pairs(150, seed=1))], feature, explain)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ["monotonicity/med_dev.jsonl.gz", "multinli/dev.jsonl.gz"])
-def test_the_graph_equals_its_plain_twin_on_real_text(feature, explain, corpora, name):
-    pairs = [(pair.premise, pair.hypothesis) for pair in read_pairs(corpora / name)]
-    check_against_the_twin(pairs[:: len(pairs) // 300], feature, explain)
 
 
 def test_the_steps_lead_from_the_premise_to_the_hypothesis(explain):

@@ -5,10 +5,12 @@ gives a wrong polarity. A phrase is added only where it has one place to attach:
 """
 
 import dataclasses
+import functools
 import random
 from collections.abc import Collection, Iterator, Sequence
 
 from keras_entail.english import wordnet
+from keras_entail.english.inflection import forms_by_tag
 from keras_entail.english.syntax import Role, Tag, Word
 
 _THINGS = {5, 6, 13, 14, 17, 18, 20}  # WordNet's animals, artifacts, food, groups, people ...
@@ -87,15 +89,14 @@ class Grammar:
         self._adverbs: list[str] = []
         self._transitive: list[str] = []
         self._intransitive: list[str] = []
-        self._forms: dict[str, dict[object, str]] = {}
         for (lemma, part), senses in net.senses.items():
-            count, first = net.counts[lemma, part], net.synsets[senses[0]]
+            count, first = net.frequency(lemma, part), net.synsets[senses[0]]
             if lemma not in known or not lemma.isalpha() or len(lemma) < 3:
                 continue
-            usual = count >= max(net.counts[lemma, other] for other in wordnet.PARTS) / 3
+            usual = count >= max(net.frequency(lemma, other) for other in wordnet.PARTS) / 3
             often = 1 + min(count, 100) // 10
             if part == "n" and usual and first.category in _THINGS:
-                if (plural := net.inflections(lemma, part)[0]) in known:
+                if (plural := forms_by_tag(lemma, part).get("NNS", [lemma])[0]) in known:
                     self._nouns += [(lemma, plural)] * often
             elif part == "a" and usual and count > 2 and lemma not in (*_PLURAL, *_SINGULAR):
                 self._adjectives += [lemma] * often
@@ -105,13 +106,8 @@ class Grammar:
                 self._add_verb(net, lemma, known, often)
 
     def _add_verb(self, net: wordnet.WordNet, lemma: str, known: Collection[str], n: int) -> None:
-        forms = net.inflections(lemma, "v")
-        pasts = [form for form in forms if not form.endswith(("ing", "s"))]
-        pasts.sort(key=lambda form: (form.endswith(("n", "ne")), "u" in form))  # ate, eaten
-        ing = next(form for form in forms if form.endswith("ing"))
-        if not (pasts and pasts[0] in known):
+        if _form(lemma, _PAST.name) not in known:
             return
-        self._forms[lemma] = {Tag.VB: lemma, _PAST: pasts[0], Tag.VBN: pasts[-1], Tag.VBG: ing}
         frames = {f for sense in net.senses[lemma, "v"][:2] for f in net.synsets[sense].frames}
         self._intransitive += [lemma] * n * bool(frames & {1, 2})
         self._transitive += [lemma] * n * bool(frames & {8, 9, 10, 11})
@@ -238,15 +234,14 @@ class Grammar:
             return verb.before(Role.AUX, self._be(plural))
         verb = self._verb_phrase(depth, _PAST if past else Tag.VBP)
         if not past and not plural:
-            verb.form = wordnet.with_s(verb.form)
+            verb.form = _form(verb.form, "VBZ")
         if self._may(0.08):
             verb.before(Role.ADVMOD, self._word(("never", "never", "rarely", "ever"), Tag.RB))
         return verb
 
     def _verb(self, lemmas: Sequence[str], tag: Tag) -> _Node:
         lemma = self._rng.choice(lemmas)
-        regular = {_PAST: wordnet.with_ed(lemma), Tag.VBG: wordnet.with_ing(lemma)}
-        return _Node(self._forms.get(lemma, regular).get(tag, lemma), tag)
+        return _Node(lemma if tag in (Tag.VB, Tag.VBP) else _form(lemma, tag.name), tag)
 
     def _verb_phrase(self, depth: int | None, tag: Tag) -> _Node:
         """Without a `depth`, it is a transitive verb whose object stands elsewhere."""
@@ -272,3 +267,8 @@ class Grammar:
             action = self._verb_phrase(0, Tag.VBG).before(Role.MARK, _Node("without", Tag.IN))
             verb.after(Role.ADVCL, action)
         return verb
+
+
+@functools.cache
+def _form(verb: str, tag: str) -> str:
+    return forms_by_tag(verb, "v").get(tag, [verb])[0]

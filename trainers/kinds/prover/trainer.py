@@ -28,6 +28,7 @@ from keras_entail.prover.parts import ProverParts
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.lookup import word_lookup
 from keras_entail.text.tokenizer import normalize_leaves
+from keras_entail.text.vocabulary import WordCounts
 from trainers.engine import loop
 from trainers.engine.steps import Objective
 from trainers.jobs.job import Job
@@ -97,10 +98,14 @@ class ProverTrainer(Trainer):
         return Evaluation(_Built(parts), {"corpus": self._name, "generated": False, **scores})
 
 
-def _count_words(sentences: Sentences) -> collections.Counter[str]:
-    """Leaves out the words that occur once, which teach the parser what to do with new ones."""
-    counts = collections.Counter(map(bytes.decode, _tokens(sentences).values.numpy()))
-    return collections.Counter({word: count for word, count in counts.items() if count > 1})
+def _count_words(sentences: Sentences) -> WordCounts:
+    """Leaves out the rare words, which teach the parser what to do with new ones."""
+    counts = WordCounts()
+    for tokens, copies in collections.Counter(map(tuple, _tokens(sentences).to_list())).items():
+        counts.add(list(map(bytes.decode, tokens)), copies)
+    for word in [word for word, count in counts.items() if count == 1]:
+        del counts[word]
+    return counts
 
 
 def _tokens(sentences: Sentences) -> tf.RaggedTensor:

@@ -12,9 +12,8 @@ from tqdm import tqdm
 
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Labelling, Prediction
-from keras_entail.prediction.checking import Classes
-from keras_entail.prediction.evidence import LONGEST_CLAIM, PAIR_TOKENS
-from keras_entail.prediction.neutral_texts import NEUTRAL_TEXTS
+from keras_entail.prediction.checking.evidence import LONGEST_CLAIM, PAIR_TOKENS
+from keras_entail.prediction.classifying.neutral_texts import NEUTRAL_TEXTS
 from keras_entail.text.passages import estimated_tokens, stretches
 
 TEMPLATE = "It is about {} matters."  # which suits a label that is an adjective too
@@ -22,6 +21,7 @@ NEUTRAL = "neutral"
 
 _PAIRS_AT_ONCE = 256
 _BETWEEN_SUBJECTS = re.compile(r",? (?:and/or|and|or|&) |, |(?<=\w\w) ?/ ?(?=\w\w)", re.IGNORECASE)
+_ONE_SUBJECT = 120  # tokens; in a longer stretch, models lose sight of what any one part is about
 _LEAST = 1e-7  # a proof may leave a class no probability at all
 _MARGIN = 1.0  # by which a label's log-odds must exceed its bias, for a text to have it
 _TRUST_IN_NEUTRAL = 0.5  # the built-in texts are not the user's, and their whole bias overshoots
@@ -87,8 +87,10 @@ class _Scorer:
         self._model, self._multi_label = model, multi_label
         self._sentences = [sentence for group in groups for sentence in group]
         self._starts = [0, *itertools.accumulate(map(len, groups[:-1]))]  # of each label's own
-        self._classes = Classes.of(model.predict)
+        self._classes = model.classes()
         self._room = PAIR_TOKENS - max(map(estimated_tokens, self._sentences))
+        if multi_label:
+            self._room = min(self._room, _ONE_SUBJECT)
 
     def scores(self, texts: Sequence[str]) -> np.ndarray:
         """Returns `[texts, labels]` scores of entailment; NaN for a text that cannot be read.
@@ -96,18 +98,22 @@ class _Scorer:
         A label has the score of its best hypothesis. A text that is too long for the model gets
         the mean over its stretches, by their length; with several labels to a text, their best.
         """
-        parts = [stretches(" ".join(text.split()), self._room) for text in texts]
-        premises = [part for each in parts for part in each for _ in self._sentences]
-        answers = self._model.predict(premises, self._sentences * sum(map(len, parts)))
-        scores = np.reshape(list(map(self._score, answers)), [-1, len(self._sentences)])
-        scores = np.maximum.reduceat(scores, self._starts, axis=1)
-        found, start = np.full((len(texts), len(self._starts)), np.nan), 0
-        for row, each in enumerate(parts):
-            own, start = scores[start : start + len(each)], start + len(each)
-            if each:
-                lengths = list(map(len, each))
-                found[row] = own.max(0) if self._multi_label else np.average(own, 0, lengths)
+        found = np.full((len(texts), len(self._starts)), np.nan)
+        for room in (self._room, self._room // 3):  # names and figures take more tokens than prose
+            rows = np.flatnonzero(np.isnan(found).any(1)).tolist()
+            parts = [stretches(" ".join(texts[row].split()), room) for row in rows]
+            scores = iter(self._of_stretches([part for each in parts for part in each]))
+            for row, each in zip(rows, parts, strict=True):
+                if own := list(itertools.islice(scores, len(each))):
+                    mean = np.average(own, 0, list(map(len, each)))
+                    found[row] = np.max(own, 0) if self._multi_label else mean
         return found
+
+    def _of_stretches(self, parts: Sequence[str]) -> np.ndarray:
+        premises = [part for part in parts for _ in self._sentences]
+        answers = self._model.predict(premises, self._sentences * len(parts))
+        scores = np.reshape(list(map(self._score, answers)), [-1, len(self._sentences)])
+        return np.maximum.reduceat(scores, self._starts, axis=1)
 
     def _score(self, answer: Prediction) -> float:
         """Returns the log-odds of entailment; to choose one label, its logit less the mean one."""

@@ -1,26 +1,28 @@
 """From pairs to a vocabulary and to encoded examples."""
 
-import collections
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import tensorflow as tf
 from tqdm import tqdm
 
-from keras_entail.data.pairs import Pair, places
+from keras_entail.data.pairs import UNUSABLE, Pair, places
 from keras_entail.errors import InputError
-from keras_entail.evaluation.marks import UNUSABLE
 from keras_entail.models.features import tensor_specs
 from keras_entail.models.preprocessor import Preprocessor
+from keras_entail.pipelines.counting import count_in_texts
 from keras_entail.pipelines.feeds import Examples, map_strings
-from trainers.kinds.teacher import Teacher
+from keras_entail.pipelines.padding import SIDES
+from keras_entail.text.vocabulary import WordCounts
 
 _LOG = logging.getLogger(__name__)
 
+ROW = "row of its part"
 
-def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Counter[str]:
+
+def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> WordCounts:
     premises, hypotheses = reader.texts(pairs)
     total = count_in_texts(reader, premises + hypotheses)
     if not total:
@@ -28,33 +30,19 @@ def count_tokens(reader: Preprocessor, pairs: Sequence[Pair]) -> collections.Cou
     return total
 
 
-def count_in_texts(reader: Preprocessor, texts: Sequence[str]) -> collections.Counter[str]:
-    """Counts the tokens that `reader` finds in the usable sentences."""
-
-    def distinct(sentences: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        tokens, _, valid = reader.read(sentences, parse=False)
-        words, _, counts = tf.unique_with_counts(tf.ragged.boolean_mask(tokens, valid).flat_values)
-        return words, counts
-
-    total: collections.Counter[str] = collections.Counter()
-    for words, counts in map_strings(distinct, texts):
-        total.update(
-            dict(zip(map(bytes.decode, words.numpy()), counts.numpy().tolist(), strict=True))
-        )
-    return total
-
-
 def encode(
     preprocessor: Preprocessor,
     parts: Sequence[Sequence[Pair]],
     labels: Sequence[str],
-    teacher: Teacher | None = None,
+    teacher: Callable[[Sequence[Pair], Sequence[str]], np.ndarray] | None = None,
     teach_labelled: bool = True,
+    room: int | None = None,
 ) -> list[Examples]:
     """Runs the preprocessor once over all parts; skips and reports the rows that it cannot use.
 
     The last part is dev, which gets neither the features' `for_training` nor a teacher's answers.
     Without `teach_labelled`, the teacher is asked only about the rows that have no gold label.
+    A cross-encoder has `room` for so many ids. The feature `ROW` is each row's place in its part.
     """
     pairs = [pair for part in parts for pair in part]
     mapped = map_strings(lambda *sides: preprocessor.encode(sides), *preprocessor.texts(pairs))
@@ -75,9 +63,12 @@ def encode(
     if teacher:
         taught = np.zeros((len(pairs), len(labels)), np.float32)
         if asked := np.flatnonzero((gold[:trained] < 0) | teach_labelled).tolist():
-            taught[asked] = teacher.probabilities([pairs[row] for row in asked], labels)
+            taught[asked] = teacher([pairs[row] for row in asked], labels)
         targets = tf.constant(np.column_stack([gold, taught]), tf.float32)
     valid, start, encoded = np.concatenate(valids), 0, []
+    if room:
+        valid &= np.sum([features[f"{side}_ids"].row_lengths() for side in SIDES], 0) <= room
+    features[ROW] = tf.concat([tf.range(len(part)) for part in parts], axis=0)
     for part in parts:
         usable = valid[start : start + len(part)]
         if not usable.any():

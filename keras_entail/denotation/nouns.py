@@ -1,13 +1,12 @@
 """Hypernyms and clothing from WordNet's noun files."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from keras_entail.files import TextFile
+from keras_entail.english.wordnet import WordNet
 
-FILES = ("index.noun", "data.noun")
 COLOURS = {"black", "blue", "brown", "gray", "green", "grey", "orange", "pink", "purple", "red"}
 COLOURS |= {"white", "yellow"}
 
@@ -45,16 +44,19 @@ _HYPERNYMS = {
 class _Synset(NamedTuple):
     category: int
     words: tuple[str, ...]
-    parents: tuple[str, ...]
 
 
-class WordNet:
-    """The nouns in a folder that has `index.noun` and `data.noun`."""
+class Nouns:
+    """What captions need of the nouns in WordNet's folder."""
 
     def __init__(self, folder: Path) -> None:
-        index, data = (_entries(folder / name) for name in FILES)
-        self._senses = {fields[0]: fields[-int(fields[2]) :] for fields in index}
-        self._synsets = {fields[0]: _synset(fields) for fields in data}
+        self._net = net = WordNet.read(folder, only_nouns=True)
+        # In a phrase, a term of several words must stay one.
+        self._senses = {noun.replace(" ", "_"): keys for (noun, _), keys in net.senses.items()}
+        self._synsets = {
+            key: _Synset(synset.category, tuple(word.replace(" ", "_") for word in synset.words))
+            for key, synset in net.synsets.items()
+        }
         self.is_clothing = functools.cache(self._is_clothing)
 
     def _common_senses(self, noun: str) -> list[str]:
@@ -66,11 +68,7 @@ class WordNet:
         return next((s for s in senses if self._synsets[s].category in _THINGS | _PLACES), None)
 
     def _upwards(self, sense: str | None) -> list[str]:
-        """Returns a synset and all above it, nearest first."""
-        found = [sense] if sense else []
-        for synset in found:
-            found += [parent for parent in self._synsets[synset].parents if parent not in found]
-        return found
+        return self._net.upwards(sense, "@") if sense else []
 
     def _is_clothing(self, noun: str) -> bool:
         above = self._upwards(self._sense(noun))
@@ -125,15 +123,3 @@ class WordNet:
             elif height and synset.words[0] in ("clothing", "animal"):
                 return synset.words[0]
         return None
-
-
-def _entries(path: Path) -> Iterator[list[str]]:
-    """Yields each line's fields up to its gloss. The licence's lines start with spaces."""
-    lines = (line for _, line in TextFile(path).lines() if not line.startswith(" "))
-    return (line.partition("|")[0].split() for line in lines)
-
-
-def _synset(fields: list[str]) -> _Synset:
-    end = 4 + 2 * int(fields[3], 16)
-    parents = [fields[i + 1] for i in range(end + 1, len(fields), 4) if fields[i] == "@"]
-    return _Synset(int(fields[1]), tuple(w.lower() for w in fields[4:end:2]), tuple(parents))

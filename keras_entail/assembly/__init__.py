@@ -1,0 +1,1 @@
+"""The pieces from which the trainers, and users, put a model together."""

@@ -1,0 +1,1 @@
+"""`classify`: texts under labels that the model was never trained on. It is built on `predict`."""
