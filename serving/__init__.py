@@ -3,7 +3,7 @@
 from keras_entail._lazy import lazy_exports
 
 _HOMES = {
-    "Client": "serving.client",
+    "Client": "serving.calling.remote",
     "ServerError": "serving.calling.transports",
     "export_model": "serving.writing.exporter",
 }

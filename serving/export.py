@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 
-from keras_entail.cli import flags, runtime
+from keras_entail.cli import classify, flags, runtime
 from keras_entail.prediction.predictor import PRECISIONS
 from serving.layout import DEFAULT_MAX_TOKENS
 from serving.writing.exporter import export_model
@@ -36,12 +36,27 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="FILE",
         help="pairs on which to compare that precision with float32 (default: generated ones)",
     )
+    classify.add_label_flags(parser.add_argument_group("a signature classify"), required=False)
     return runtime.run(parser, _export, argv)
 
 
 def _export(arguments: argparse.Namespace) -> None:
-    names = ("max_tokens", "precision", "sample", "logic", "lexicon")
+    names = (
+        "max_tokens",
+        "precision",
+        "sample",
+        "logic",
+        "lexicon",
+        "truncate",
+        "template",
+        "multi_label",
+    )
     options = {name: getattr(arguments, name) for name in names}
+    if arguments.labels is not None:
+        options |= {
+            "labels": classify.flagged_labels(arguments),
+            "bias": classify.flagged_bias(arguments),
+        }
     print(export_model(arguments.model, arguments.to, **options))
 
 

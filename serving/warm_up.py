@@ -29,8 +29,8 @@ class Record:
         return Record(self.signature, *({k: v[rows] for k, v in part.items()} for part in parts))
 
 
-def write_records(version: Path, records: Sequence[Record]) -> None:
-    path = version / WARM_UP
+def write_records(version: Path, records: Sequence[Record], file: str = WARM_UP) -> None:
+    path = version / file
     path.parent.mkdir(exist_ok=True)
     with tf.io.TFRecordWriter(str(path)) as writer:
         for record in records:
@@ -46,9 +46,9 @@ def write_records(version: Path, records: Sequence[Record]) -> None:
             writer.write(log.SerializeToString())
 
 
-def read_records(version: Path) -> list[Record]:
+def read_records(version: Path, file: str = WARM_UP) -> list[Record]:
     """Returns none without the file, and raises for one that would fail the server's load."""
-    path = version / WARM_UP
+    path = version / file
     if not path.exists():
         return []
     try:

@@ -30,9 +30,16 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_job_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("texts", nargs="*", metavar="TEXT")
+    add_label_flags(parser, required=True)
+    parser.add_argument("--input", metavar="FILE", help="rows with a column text; - for a pipe")
+    flags.add_output(parser)
+    flags.add_reading(parser, labelled=False, parts="the text's column")
+
+
+def add_label_flags(parser: Any, *, required: bool) -> None:
     parser.add_argument(
         "--labels",
-        required=True,
+        required=required,
         metavar="A,B,C",
         help='the labels to choose from; write "A, or B" for one with a comma',
     )
@@ -57,9 +64,6 @@ def add_job_flags(parser: argparse.ArgumentParser) -> None:
         help="measure how the model favours each label on built-in texts (the default), "
         "not at all, or on the texts in a file",
     )
-    parser.add_argument("--input", metavar="FILE", help="rows with a column text; - for a pipe")
-    flags.add_output(parser)
-    flags.add_reading(parser, labelled=False, parts="the text's column")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -74,19 +78,34 @@ def read(arguments: argparse.Namespace) -> Job:
     if arguments.input == arguments.bias == "-":
         raise InputError("only one of --bias and --input can be standard input")
     output.check_output(arguments.output, arguments.input, arguments.bias)
+    labels, bias, reading = (
+        flagged_labels(arguments),
+        flagged_bias(arguments),
+        flags.reading(arguments),
+    )
+    sentences = label_hypotheses(labels, arguments.template, multi_label=arguments.multi_label)
+    if arguments.texts:
+        return Job(((text, {"text": text}) for text in arguments.texts), sentences, bias)
+    return Job(output.begun(read_texts(arguments.input, reading)), sentences, bias)
+
+
+def flagged_labels(arguments: argparse.Namespace) -> dict[str, str | None]:
+    """Returns each name with its description, if it has one."""
     names = [name.strip() for name in flags.names_in(arguments.labels)]
-    sentences = label_hypotheses(names, arguments.template, multi_label=arguments.multi_label)
+    label_hypotheses(names, arguments.template, multi_label=arguments.multi_label)  # for its errors
+    labels: dict[str, str | None] = dict.fromkeys(names)
     for item in arguments.describe:
         name, equals, description = map(str.strip, item.partition("="))
         if not (equals and name in names):
             raise InputError(f"--describe takes LABEL=TEXT with one of --labels, not {item!r:.60}")
-        sentences |= label_hypotheses({name: description}, arguments.template, multi_label=True)
-    reading, bias = flags.reading(arguments), {"none": None}.get(arguments.bias, arguments.bias)
-    if bias not in (NEUTRAL, None):
-        bias = [text for text, _ in read_texts(bias, reading)]
-    if arguments.texts:
-        return Job(((text, {"text": text}) for text in arguments.texts), sentences, bias)
-    return Job(output.begun(read_texts(arguments.input, reading)), sentences, bias)
+        labels[name] = description
+    return labels
+
+
+def flagged_bias(arguments: argparse.Namespace) -> str | list[str] | None:
+    if arguments.bias in (NEUTRAL, "none"):
+        return NEUTRAL if arguments.bias == NEUTRAL else None
+    return [text for text, _ in read_texts(arguments.bias, flags.reading(arguments))]
 
 
 def answer(job: Job, model: Judge[Any], arguments: argparse.Namespace) -> None:

@@ -15,10 +15,11 @@ from keras_entail.cli import (
     predict,
     presets,
     runtime,
+    serve,
 )
 
 # Each has `add_flags` and `run`. Its name is the command's, and its docstring the help.
-_COMMANDS = (predict, check, classify, explain, embed, evaluate, compare, parse, presets)
+_COMMANDS = (predict, check, classify, explain, embed, evaluate, compare, parse, serve, presets)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -15,7 +15,7 @@ from keras_entail.models.loading import read_model
 from keras_entail.pipelines.grouping import map_groups
 from keras_entail.pipelines.padding import Features
 from keras_entail.runs.cross_fit import CrossFit
-from keras_entail.runs.folder import PROBABILITY_MODEL
+from keras_entail.runs.folder import PROBABILITY_MODEL, credits_of
 
 _SCALE = 8.0  # one input among hundreds must be loud to be learned as soon as they are
 
@@ -61,11 +61,16 @@ class CPRFeature(FrozenFeature):
         pmi: bool = False,
         **kwargs: Any,
     ) -> None:
+        owed = kwargs.pop("credits", ())
         super().__init__(**kwargs)
         if isinstance(model, str | os.PathLike):
-            model = read_model(model, PROBABILITY_MODEL)
+            model, owed = read_model(model, PROBABILITY_MODEL), credits_of(model)
         elif not isinstance(model, keras.Model):  # a `Predictor`, whose model must stay trainable
-            model = pickle.loads(pickle.dumps(model.model))
+            model, owed = (
+                pickle.loads(pickle.dumps(model.model)),
+                (model.config or {}).get("credits", ()),
+            )
+        self.credits = tuple(owed)  # which an export carries
         self.model = model
         self.reverse = reverse
         self.pmi = pmi
@@ -124,4 +129,9 @@ class CPRFeature(FrozenFeature):
         return keras.KerasTensor((premise.shape[0], 1 + self.reverse + self.pmi), "float32")
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "reverse": self.reverse, "pmi": self.pmi}
+        return {
+            **super().get_config(),
+            "reverse": self.reverse,
+            "pmi": self.pmi,
+            "credits": list(self.credits),
+        }

@@ -1,6 +1,7 @@
 """What a loaded model and a served one share: `predict`, and the jobs that are built on it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Generic, overload
 
 import numpy as np
@@ -60,14 +61,21 @@ class Judge(Generic[Answer]):
 
     def classes(self) -> Classes:
         """Says which class is which. Raises `InputError` if none means entailment."""
-        return Classes.of(self._outputs(_encoded([""]), _encoded([""])))
+        return Classes.of(self._any_outputs())
 
     def _chains(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
-        """Likewise for the signature `explain`."""
-        raise NotImplementedError
+        """Likewise for the signature `explain`; by default from the built-in prover."""
+        if "classes" not in self._any_outputs():
+            raise InputError("explain is for a classifier of English")
+        return _built_in_prover()(premises, hypotheses)
+
+    def _any_outputs(self) -> Mapping[str, np.ndarray]:
+        return self._outputs(_encoded([""]), _encoded([""]))
 
     def _has_logic(self) -> bool:
-        return "by_logic" in self._outputs(_encoded([""]), _encoded([""]))
+        """A model that was made for `check` gives proofs there too."""
+        outputs = self._any_outputs()
+        return "by_logic" in outputs or "calibration" in Classes.of(outputs).about
 
     def proofs(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Proof | None]:
         """Returns for each pair the proof that settles it, if the model has logic and finds one."""
@@ -103,9 +111,9 @@ class Judge(Generic[Answer]):
         return [found[row] for row in range(len(pairs))]
 
     @overload
-    def check(
+    def check(  # type: ignore[overload-overlap]
         self, document: str | list[str], claims: str, question: str | None = None
-    ) -> Verdict: ...  # type: ignore[overload-overlap]
+    ) -> Verdict: ...
 
     @overload
     def check(
@@ -182,6 +190,16 @@ class Judge(Generic[Answer]):
         sample = bias if bias is None or isinstance(bias, str) else _strings(bias, "text")
         found = list(labellings(self, rows, sentences, sample, multi_label=multi_label))
         return found[0] if _is_one(texts) else found
+
+
+@functools.cache
+def _built_in_prover() -> Callable[..., Mapping[str, np.ndarray]]:
+    from keras_entail.models.features import Sentences
+    from keras_entail.prediction.running import OnStrings
+    from keras_entail.prover.feature import NaturalLogicFeature
+
+    explain = NaturalLogicFeature().signatures()["explain"]
+    return OnStrings(lambda *sides: explain(*map(Sentences.of, sides)), 2)
 
 
 def _side_by_side(columns: Mapping[str, list[Any]], single: Sequence[bool]) -> list[list[Any]]:

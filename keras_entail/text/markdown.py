@@ -31,7 +31,7 @@ class Block:
 
     Attributes:
         kind: Which of those. A paragraph in a list is an `ITEM`, and one in a quotation a `QUOTE`.
-        words: Its text, with its line breaks. A row reads "Plan: Free, Storage: 5 GB".
+        words: Its text, with its line breaks. A row reads "The price of plan Pro is $12".
         depth: The number of lists and quotations around it.
         opens: Whether it is the first block of its item.
     """
@@ -95,11 +95,22 @@ def blocks_of(source: str) -> Iterator[Block]:
 
 
 def _row(header: Sequence[Excerpt], cells: Sequence[Excerpt]) -> Excerpt:
-    parts: list[Excerpt | str] = []
-    for name, cell in zip(header, cells, strict=True):
-        if cell.text:
-            parts += [", ", f"{name.text}: " if name else "", cell]
-    return Excerpt.joined(parts[1:])
+    names = [name.text.lower() if name.text.istitle() else name.text for name in header]
+    (kind, subject), *rest = zip(names, cells, strict=True)
+    facts = [(name or "value", cell) for name, cell in rest if cell.text]
+    if not (subject.text and facts):
+        named = [
+            part
+            for name, cell in [(kind, subject), *facts]
+            if cell.text
+            for part in (", ", f"{name}: " * bool(name), cell)
+        ]
+        return Excerpt.joined(named[1:])
+    (name, cell), *facts = facts
+    more: list[Excerpt | str] = [
+        part for name, cell in facts for part in (f", and its {name} is ", cell)
+    ]
+    return Excerpt.joined([f"The {name} of {kind} ".rstrip() + " ", subject, " is ", cell, *more])
 
 
 def _prepared(source: str) -> str:

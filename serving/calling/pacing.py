@@ -39,3 +39,6 @@ class Pace:
     def timed_out(self, tokens: np.ndarray, seconds: float) -> None:
         self._aim = min(self._aim, seconds / _MARGIN)  # the server's limit may be the shorter
         self._budget = tokens.sum() / _MARGIN
+
+    def refused(self, tokens: np.ndarray) -> None:
+        self._budget = tokens.sum() / _MARGIN

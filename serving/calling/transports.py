@@ -1,5 +1,6 @@
 """One request to TF Serving, by REST or by gRPC. REST needs no TensorFlow."""
 
+import contextlib
 import dataclasses
 import json
 import urllib.parse
@@ -23,6 +24,14 @@ class TooSlow(PassingError):
     """The client or the server stopped waiting for the model. Fewer rows may be in time."""
 
 
+class TooMuch(PassingError):
+    """The server's queue had no room, or no time, for the request. It may for a smaller one."""
+
+
+class NotFound(ServerError):
+    """The server has no such model or version."""
+
+
 @dataclasses.dataclass(frozen=True)
 class Target:
     url: urllib.parse.SplitResult
@@ -34,29 +43,42 @@ class Target:
 
 class Rest:
     def __init__(self, target: Target) -> None:
-        path = ["v1", "models", target.model]
-        if target.version is not None:
-            path += [
-                "labels" if isinstance(target.version, str) else "versions",
-                str(target.version),
-            ]
-        quoted = (urllib.parse.quote(part, safe="") for part in path)
-        self._url = f"{target.url.geturl().rstrip('/')}/{'/'.join(quoted)}:predict"
-        self._target, self._session = target, requests.Session()
+        self._session = requests.Session()
 
-    def send(self, inputs: Arrays) -> Arrays:
-        columns = {name: [text.decode() for text in column] for name, column in inputs.items()}
+    def pinned(self, target: Target) -> Target:
+        """Asks which version a request would reach now, since REST's answers do not say."""
+        with contextlib.suppress(requests.RequestException, ValueError, LookupError, TypeError):
+            route = _route(target) + "/metadata" * (target.version is not None)
+            found = self._session.get(route, timeout=target.timeout).json()
+            if target.version is not None:  # the status route takes no heed of a label
+                return dataclasses.replace(target, version=int(found["model_spec"]["version"]))
+            ready = (
+                int(v["version"])
+                for v in found["model_version_status"]
+                if v["state"] == "AVAILABLE"
+            )
+            return dataclasses.replace(target, version=max(ready))
+        return target
+
+    def send(self, inputs: Arrays, target: Target) -> tuple[Arrays, int | None]:
+        """Returns the outputs, and the version that gave them if the protocol tells."""
+        columns = {
+            name: [text.decode(errors="replace") for text in column]
+            for name, column in inputs.items()
+        }
         try:
-            body = {"signature_name": self._target.signature, "inputs": columns}
-            response = self._session.post(self._url, json=body, timeout=self._target.timeout)
+            body = {"signature_name": target.signature, "inputs": columns}
+            response = self._session.post(
+                f"{_route(target)}:predict", json=body, timeout=target.timeout
+            )
         except requests.ReadTimeout as error:
-            raise TooSlow(f"no answer within {self._target.timeout:g} s") from error
+            raise TooSlow(f"no answer within {target.timeout:g} s") from error
         except requests.RequestException as error:
             raise PassingError(f"no answer: {_first_cause(error)}") from error
         try:
             content = json.loads(response.content)
             if response.ok:
-                return {name: _array(column) for name, column in content["outputs"].items()}
+                return {name: _array(column) for name, column in content["outputs"].items()}, None
             message = content["error"]
         except (ValueError, KeyError, TypeError, AttributeError):
             message = f"not the answer of an entailment model: {response.text:.200}"
@@ -65,11 +87,26 @@ class Rest:
                 f"HTTP 504: {message} (whatever the client's timeout, the server ends a REST "
                 "request after its --rest_api_timeout_in_ms)"
             )
-        kind = PassingError if response.status_code in (408, 429, 502, 503) else ServerError
-        raise kind(f"HTTP {response.status_code}: {message}")
+        kinds = {
+            404: NotFound,
+            413: TooMuch,
+            429: TooMuch,
+            **dict.fromkeys((408, 502, 503), PassingError),
+        }
+        raise kinds.get(response.status_code, ServerError)(
+            f"HTTP {response.status_code}: {message}"
+        )
 
     def close(self) -> None:
         self._session.close()
+
+
+def _route(target: Target) -> str:
+    path = ["v1", "models", target.model]
+    if target.version is not None:
+        path += ["labels" if isinstance(target.version, str) else "versions", str(target.version)]
+    quoted = (urllib.parse.quote(part, safe="") for part in path)
+    return f"{target.url.geturl().rstrip('/')}/{'/'.join(quoted)}"
 
 
 def _first_cause(error: BaseException) -> BaseException:
@@ -92,7 +129,6 @@ class Grpc:
         from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
         address = target.url.netloc
-        self._target = target
         self._channel = (
             grpc.secure_channel(address, grpc.ssl_channel_credentials())
             if target.url.scheme == "grpcs"
@@ -100,12 +136,15 @@ class Grpc:
         )
         self._stub = PredictionServiceStub(self._channel)
 
-    def send(self, inputs: Arrays) -> Arrays:
+    def pinned(self, target: Target) -> Target:
+        """The first answer will say which version gave it."""
+        return target
+
+    def send(self, inputs: Arrays, target: Target) -> tuple[Arrays, int | None]:
         import grpc
         import tensorflow as tf
         from tensorflow_serving.apis.predict_pb2 import PredictRequest
 
-        target = self._target
         spec: dict[str, Any] = {"name": target.model, "signature_name": target.signature}
         if isinstance(target.version, str):
             spec["version_label"] = target.version
@@ -117,12 +156,17 @@ class Grpc:
             response = self._stub.Predict(request, timeout=target.timeout)
         except grpc.RpcError as error:
             code = error.code().name
-            passing = code in ("UNAVAILABLE", "RESOURCE_EXHAUSTED")
-            kind = (
-                TooSlow if code == "DEADLINE_EXCEEDED" else PassingError if passing else ServerError
-            )
+            kinds = {
+                "DEADLINE_EXCEEDED": TooSlow,
+                "RESOURCE_EXHAUSTED": TooMuch,
+                "NOT_FOUND": NotFound,
+            }
+            kind = PassingError if code == "UNAVAILABLE" else kinds.get(code, ServerError)
             raise kind(f"{code}: {error.details()}") from error
-        return {name: tf.make_ndarray(tensor) for name, tensor in response.outputs.items()}
+        outputs = {name: tf.make_ndarray(tensor) for name, tensor in response.outputs.items()}
+        return outputs, response.model_spec.version.value if response.model_spec.HasField(
+            "version"
+        ) else None
 
     def close(self) -> None:
         self._channel.close()

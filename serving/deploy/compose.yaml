@@ -12,6 +12,8 @@ x-server: &server
     - --model_config_file_poll_wait_seconds=10
     - --allow_version_labels_for_unavailable_models=true # or it cannot start with a label
     - --rest_api_timeout_in_ms=30000 # as serving.client's default timeout
+    - --rest_api_num_threads=64 # 16 clients exhaust the default pools
+    - --grpc_max_threads=64
     - --enable_batching=true
     - --batching_parameters_file=/models/${MODEL:-entail}/batching.config
     - --monitoring_config_file=/models/${MODEL:-entail}/monitoring.config
@@ -26,17 +28,18 @@ x-server: &server
     - 127.0.0.1:8500:8500 # gRPC
     - 127.0.0.1:8501:8501 # REST, and Prometheus metrics
   healthcheck:
-    # Metadata is there only once a version is loaded and warm. The image has no curl.
+    # It asks the model, since a server that is blocked still has its ports open. There is no curl.
     test:
       - CMD
       - bash
       - -c
       - >-
         exec 3<>/dev/tcp/127.0.0.1/8501 &&
-        printf 'GET /v1/models/${MODEL:-entail}/metadata HTTP/1.0\r\n\r\n' >&3 &&
+        printf 'POST /v1/models/${MODEL:-entail}:predict HTTP/1.0\r\nContent-Length: 47\r\n\r\n%s'
+        '{"inputs":{"premise":["a"],"hypothesis":["a"]}}' >&3 &&
         head -n 1 <&3 | grep -q ' 200 '
     interval: 10s
-    timeout: 5s
+    timeout: 10s
     start_period: 60s
   restart: unless-stopped
 

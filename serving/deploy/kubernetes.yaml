@@ -4,7 +4,7 @@
 #   kubectl apply -f serving/deploy/kubernetes.yaml
 #   kubectl scale deployment entail-gpu --replicas 1     # to add a GPU
 #
-# A pod is ready once it has metadata, which is when a version is loaded and warm.
+# Each probe asks the model about a pair, since a server that is blocked still has its ports open.
 apiVersion: v1
 kind: Service
 metadata:
@@ -41,6 +41,8 @@ spec:
             - --model_config_file_poll_wait_seconds=10
             - --allow_version_labels_for_unavailable_models=true # or it cannot start with a label
             - --rest_api_timeout_in_ms=30000 # as serving.client's default timeout
+            - --rest_api_num_threads=64 # 16 clients exhaust the default pools
+            - --grpc_max_threads=64
             - --enable_batching=true
             - --batching_parameters_file=/models/entail/batching.config
             - --monitoring_config_file=/models/entail/monitoring.config
@@ -50,16 +52,28 @@ spec:
             - {name: grpc, containerPort: 8500}
             - {name: http, containerPort: 8501}
           startupProbe:
-            tcpSocket: {port: http}
+            exec:
+              command: &ask
+                - bash
+                - -c
+                - >-
+                  b='{"inputs":{"premise":["a"],"hypothesis":["a"]}}' &&
+                  exec 3<>/dev/tcp/127.0.0.1/8501 &&
+                  printf 'POST /v1/models/entail:predict HTTP/1.0\r\nContent-Length: 47\r\n\r\n%s' "$b" >&3 &&
+                  head -n 1 <&3 | grep -q ' 200 '
+            timeoutSeconds: 10
             failureThreshold: 30
           readinessProbe:
-            httpGet: {path: /v1/models/entail/metadata, port: http}
-            timeoutSeconds: 5
+            exec: {command: *ask}
+            timeoutSeconds: 10
           livenessProbe:
-            tcpSocket: {port: grpc}
+            exec: {command: *ask}
+            timeoutSeconds: 30
+            periodSeconds: 30
+            failureThreshold: 4
           resources:
-            requests: {cpu: "2", memory: 1Gi}
-            limits: {memory: 2Gi}
+            requests: {cpu: "2", memory: 2Gi} # nli-small holds 1.4 GiB after two rollouts
+            limits: {memory: 3Gi}
           securityContext:
             runAsUser: 65534
             runAsNonRoot: true
@@ -95,6 +109,8 @@ spec:
             - --model_config_file_poll_wait_seconds=10
             - --allow_version_labels_for_unavailable_models=true # or it cannot start with a label
             - --rest_api_timeout_in_ms=30000 # as serving.client's default timeout
+            - --rest_api_num_threads=64 # 16 clients exhaust the default pools
+            - --grpc_max_threads=64
             - --enable_batching=true
             - --batching_parameters_file=/models/entail/batching.config
             - --monitoring_config_file=/models/entail/monitoring.config
@@ -104,13 +120,25 @@ spec:
             - {name: grpc, containerPort: 8500}
             - {name: http, containerPort: 8501}
           startupProbe:
-            tcpSocket: {port: http}
+            exec:
+              command: &ask
+                - bash
+                - -c
+                - >-
+                  b='{"inputs":{"premise":["a"],"hypothesis":["a"]}}' &&
+                  exec 3<>/dev/tcp/127.0.0.1/8501 &&
+                  printf 'POST /v1/models/entail:predict HTTP/1.0\r\nContent-Length: 47\r\n\r\n%s' "$b" >&3 &&
+                  head -n 1 <&3 | grep -q ' 200 '
+            timeoutSeconds: 10
             failureThreshold: 30
           readinessProbe:
-            httpGet: {path: /v1/models/entail/metadata, port: http}
-            timeoutSeconds: 5
+            exec: {command: *ask}
+            timeoutSeconds: 10
           livenessProbe:
-            tcpSocket: {port: grpc}
+            exec: {command: *ask}
+            timeoutSeconds: 30
+            periodSeconds: 30
+            failureThreshold: 4
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {memory: 4Gi, nvidia.com/gpu: 1}

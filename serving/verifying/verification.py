@@ -16,7 +16,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 from keras_entail.errors import InputError
 from keras_entail.networks.packed import int8
 from serving import ops
-from serving.layout import CORE, MANIFEST, Arrays, ExportError
+from serving.layout import CHECKS, CORE, MANIFEST, Arrays, ExportError
 from serving.verifying.session import Session
 from serving.warm_up import Record, read_records
 
@@ -61,7 +61,7 @@ def verify(version: Path, server: str = ops.SERVERS[0]) -> list[str]:
             passed.append("int8: it runs on this CPU; the server needs TF_ENABLE_ONEDNN_OPTS=1")
     except InputError as error:
         raise ExportError(str(error)) from error
-    records = read_records(version)
+    records = [*read_records(version), *read_records(version, CHECKS)]
     # Other people's records may hold what an earlier model answered.
     ours = (version / MANIFEST).exists()
     tolerance = _recorded_tolerance(version / MANIFEST) if ours else None

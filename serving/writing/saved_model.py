@@ -9,9 +9,21 @@ import numpy as np
 import tensorflow as tf
 
 from keras_entail.prediction.predictor import Predictor
+from keras_entail.runs.folder import BUILT_IN_PARSER, BUILT_IN_PROVER, credits_of
 from keras_entail.runs.writer import library_versions
 from serving import ops
-from serving.layout import ACCELERATED, CORE, DEFAULT, EMBED, MANIFEST, PREPARE
+from serving.layout import (
+    ACCELERATED,
+    CHECKS,
+    CLASSIFY,
+    CORE,
+    DEFAULT,
+    EMBED,
+    MANIFEST,
+    NOTICES,
+    PREPARE,
+    WARM_UP,
+)
 from serving.verifying.verification import read_graph
 from serving.warm_up import Record, write_records
 from serving.writing.signatures import resources, signatures
@@ -28,11 +40,17 @@ _PAIRS = (
 
 
 def write_version(
-    predictor: Predictor[Any], path: Path, max_tokens: int, notes: Mapping[str, Any] | None = None
+    predictor: Predictor[Any],
+    path: Path,
+    max_tokens: int,
+    notes: Mapping[str, Any] | None = None,
+    *,
+    core: bool = True,
+    classify: Any = None,
 ) -> None:
     """Writes the folder. `notes` are further entries of the manifest."""
-    core = predictor.precision == "float32"  # it would bring all weights a second time
-    functions = signatures(predictor.model, max_tokens, core)
+    core = core and predictor.precision == "float32"  # it would bring all weights a second time
+    functions = signatures(predictor.model, max_tokens, core, classify)
     # Not Keras's ExportArchive, which would trace each signature a second time. The root holds
     # what a graph session must restore: the tables, and the weights that the signatures read.
     root = tf.Module()
@@ -55,8 +73,26 @@ def write_version(
         "versions": library_versions(),
     }
     with tf.device("CPU"):  # where they are checked; a GPU rounds more coarsely
-        write_records(path, _records(functions))
+        records = _records(functions)
+    # The server optimises a graph for each signature that it warms, which takes seconds.
+    for file, warmed in ((WARM_UP, True), (CHECKS, False)):
+        own = [r for r in records if (r.signature not in (PREPARE, CORE, ACCELERATED)) == warmed]
+        write_records(path, own, file)
+    if notices := _notices(predictor):
+        (path / NOTICES).write_text("\n\n".join(notices) + "\n", encoding="utf-8")
     (path / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+
+
+def _notices(predictor: Predictor[Any]) -> list[str]:
+    """Returns the licences and credits of what the model holds that others made."""
+    reader, notices = predictor.preprocessor, list((predictor.config or {}).get("credits", ()))
+    notices += [notice for feature in reader.features for notice in getattr(feature, "credits", ())]
+    for held, preset in (
+        (reader.parser, BUILT_IN_PARSER),
+        (reader.feature("logic"), BUILT_IN_PROVER),
+    ):
+        notices += credits_of(preset) if held is not None else []
+    return list(dict.fromkeys(notices))
 
 
 def _records(functions: dict[str, Any]) -> list[Record]:
@@ -80,7 +116,7 @@ def _records(functions: dict[str, Any]) -> list[Record]:
             Record(ACCELERATED, default.inputs, default.outputs).rows(fitting),
         ]
     for name in functions:
-        if name == EMBED:
+        if name in (EMBED, CLASSIFY):
             records.append(record(name, text=premise))
         elif name not in (DEFAULT, PREPARE, CORE, ACCELERATED):
             records.append(record(name, premise=premise, hypothesis=hypothesis))

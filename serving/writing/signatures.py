@@ -13,13 +13,18 @@ from keras_entail.models.features import PerToken, Sentences
 from keras_entail.models.pair_model import PairModel
 from keras_entail.pipelines.padding import SIDES, pad_features
 from keras_entail.prediction.embedding import embedder
-from serving.layout import ACCELERATED, CORE, DEFAULT, EMBED, PREPARE, ExportError
+from serving.layout import ACCELERATED, CLASSIFY, CORE, DEFAULT, EMBED, PREPARE, ExportError
 
 Tensors = dict[str, tf.Tensor]
 _RESOURCE = tf.saved_model.experimental.TrackableResource
 
 
-def signatures(model: PairModel, max_tokens: int, core: bool = True) -> dict[str, Any]:
+def signatures(
+    model: PairModel,
+    max_tokens: int,
+    core: bool = True,
+    classify: Callable[..., Tensors] | None = None,
+) -> dict[str, Any]:
     """Returns a concrete function for each signature's name; for accelerators only with `core`."""
     # Traced once for all signatures, so that the file holds the tokenizer and parser once.
     encode = _from_strings(lambda *sides: model.encode(sides), *SIDES)
@@ -39,11 +44,13 @@ def signatures(model: PairModel, max_tokens: int, core: bool = True) -> dict[str
         host = found[PREPARE] = _from_strings(prepare, *SIDES)
         device = found[CORE] = _core(model, host.structured_outputs)
         found[ACCELERATED] = _from_strings(lambda *s: model.named(device(host(*s))), *SIDES)
+    if classify:
+        found[CLASSIFY] = _from_strings(lambda text: classify(found[DEFAULT], text), "text")
     if embed := embedder(model, encode):
         found[EMBED] = _from_strings(embed, "text")
     for feature in model.preprocessor.features:
         for name, function in feature.signatures().items():
-            if name in (*found, EMBED, PREPARE, CORE, ACCELERATED):
+            if name in (*found, CLASSIFY, EMBED, PREPARE, CORE, ACCELERATED):
                 raise ExportError(f"the feature {feature.key} offers a second signature {name}")
             found[name] = _of_a_feature(model, function)
     return found

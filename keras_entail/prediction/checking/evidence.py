@@ -10,6 +10,7 @@ import numpy as np
 
 from keras_entail.data.passages import Document
 from keras_entail.prediction.answers import Passage
+from keras_entail.prediction.checking.phrases import DENIAL, DENYING
 from keras_entail.prediction.checking.terms import terms_of
 from keras_entail.text import markdown
 from keras_entail.text.outline import SOURCE, Sentence, sentences_of
@@ -66,7 +67,8 @@ class Index:
         numbers: dict[Sentence | None, int] = {}
         for sentence in sentences_of(source):
             leads = [lead.words for lead in sentence.lead_ins]
-            before = " ".join(lead.text for lead in leads)[-4 * _SENTENCE_TOKENS :]
+            before = " ".join(DENIAL if DENYING.match(lead.text) else lead.text for lead in leads)
+            before = before[-4 * _SENTENCE_TOKENS :]
             needs = [numbers[sentence.heading]] if sentence.heading in numbers else []
             if numbers and _REFERS_BACK.match(sentence.words.text):
                 needs.append(len(self._units) - 1)

@@ -67,6 +67,13 @@ ABOUT_ITSELF = re.compile(
 NEGATING = re.compile(
     r"(?i)\b(?:not|no|never|false|untrue|myths?|wrong|avoid|except)\b|n['\u2019]t"
 )
+# A lead-in which says that each item under it is false.
+DENYING = re.compile(
+    r"(?i)(?:(?:all of )?(?:the following|these|common) )?(?:(?:statements|claims|rumou?rs|beliefs) )?"
+    r"(?:(?:are|were|is) (?:all )?)?(?:false|untrue|not true|incorrect|wrong|myths?)"
+    r"(?: statements| claims)?\W*$"
+)
+DENIAL = "It is not true that"
 SOURCES_HEADING = re.compile(rf"(?i)(?:{SOURCE}|citations?|bibliography|further reading)\W*$")
 COURTESY = re.compile(
     r"(?i)\W*(?:(?:sure|certainly|of course|absolutely|okay|ok|hello|hi|hi there|good luck|enjoy"

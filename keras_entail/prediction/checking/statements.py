@@ -120,6 +120,8 @@ def _lead_in(lead: Sentence, item: Sentence) -> list[Excerpt | str]:
     words = _asserted(lead.words)
     announces = phrases.ANNOUNCEMENT.match(words.text) or phrases.STEPS.search(words.text)
     words = words.without(phrases.ANNOUNCEMENT)
+    if phrases.DENYING.match(words.text):
+        return [f"{phrases.DENIAL} "]
     if not phrases.NEGATING.search(words.text):
         label = words.text.count(" ") < 3 and not phrases.FINITE.search(words.text)
         about_itself = phrases.ABOUT_ITSELF.match(words.text) or phrases.NO_ANSWER.search(

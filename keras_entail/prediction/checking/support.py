@@ -11,6 +11,7 @@ from keras_entail.prediction.checking.terms import Term, terms_of
 from keras_entail.text.excerpts import Span
 
 _SUREST = 1e-4  # beyond this, a model's probability says nothing more
+_SHORT, _LEAST_IF_SHORT, _LEAST_IF_REPEATED = 5, -1.0, -4.0  # content words, and two logits
 
 
 class Signals(NamedTuple):
@@ -39,8 +40,10 @@ class Signals(NamedTuple):
         counts = (math.log1p(len(each)) for each in (numbers, names))
         return cls(1.0, math.log(entailed / (1 - entailed)), len(words), *counts)
 
-    def support(self, calibration: "Signals") -> float:
+    def support(self, calibration: "Signals", least: float = -math.inf) -> float:
+        """Returns a probability, which is below a half if the model's logit is below `least`."""
         logit = sum(value * weight for value, weight in zip(self, calibration, strict=True))
+        logit = min(logit, calibration.model * (self.model - least))
         return 1 / (1 + math.exp(-logit))
 
 
@@ -60,6 +63,19 @@ def new_terms(statement: Statement, index: Index, question: str) -> list[Term]:
         and (term.is_number or len(term.word) > 1 or not term.word.isascii())
         and not (term.stem in index or term.stem in asked or phrases.LINKING.fullmatch(term.word))
     ]
+
+
+def least_logit(statement: Statement, best_sentence: str) -> float:
+    """Returns how sure the model must be of a statement, however few of its words are new.
+
+    Models doubt long paraphrases that are true, and a calibration allows for that. They do not
+    doubt a short statement, or one that nearly repeats a sentence, unless it swaps or denies.
+    """
+    own = {term.stem for term in terms_of(statement.words.text) if term.is_content}
+    if len(own) <= _SHORT:
+        return _LEAST_IF_SHORT
+    lacking = own - {term.stem for term in terms_of(best_sentence)}
+    return _LEAST_IF_REPEATED if len(lacking) <= 1 else -math.inf
 
 
 def spans_at_fault(statement: Statement, new: Sequence[Term], evidence: str) -> list[Span]:

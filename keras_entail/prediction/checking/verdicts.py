@@ -86,7 +86,11 @@ class Inquiry:
         if self.answer is None:
             return _not_valid(classes)
         calibration = Signals(*classes.about.get("calibration", support.USUAL_CALIBRATION))
-        shares, entailed = self.answer.probabilities, self.signals(classes).support(calibration)
+        least = support.least_logit(self.statement, self.index.text((self.covering[0],)))
+        shares, entailed = (
+            self.answer.probabilities,
+            self.signals(classes).support(calibration, least),
+        )
         if self.answer.label == classes.contradiction:  # known words do not outweigh a denial
             entailed = min(entailed, 1 - shares[self.answer.label], _UNDECIDED)
         elif entailed < 0.5 and self.answer.label == classes.entailment:  # nor do new ones deny
@@ -101,11 +105,13 @@ class Inquiry:
         return Prediction(label, classes.with_entailment(shares, entailed), True)
 
 
-def verdicts(model: Model, rows: Iterable[Row]) -> Iterator[Verdict]:
+def verdicts(model: Model, rows: Iterable[Row], *, progress: bool = True) -> Iterator[Verdict]:
     """Streams the verdict for each row."""
     classes, waiting = model.classes(), iter(rows)
     total = len(rows) if isinstance(rows, Sequence) else None
-    with tqdm(None, "Checking", total, False, unit=" claims", disable=None, delay=1) as bar:
+    with tqdm(
+        None, "Checking", total, False, unit=" claims", disable=None if progress else True, delay=1
+    ) as bar:
         while chunk := list(itertools.islice(waiting, _CLAIMS_AT_ONCE)):
             yield from _chunk_verdicts(model, classes, chunk)
             bar.update(len(chunk))

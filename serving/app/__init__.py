@@ -1,0 +1,1 @@
+"""`keras-entail serve`: every job over HTTP, and a page to try them."""
