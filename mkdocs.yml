@@ -18,18 +18,20 @@ nav:
   - Using a model:
       - checking.md
       - classifying.md
-      - serving.md
+      - predicting.md
       - natural-logic.md
       - presets.md
       - checkpoints.md
       - transformers.md
       - evaluating.md
+      - serve.md
       - deploy.md
   - Training:
       - data.md
       - training.md
       - sweeps.md
   - Structured models:
+      - own-models.md
       - trees.md
       - logic.md
       - denotations.md

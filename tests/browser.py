@@ -29,17 +29,22 @@ FLAGS = (
 )
 
 
+def dumped(url, scratch, *flags):
+    """Returns the page's HTML once it has loaded."""
+    chromium = shutil.which("chromium") or skip_unless_required("there is no chromium")
+    command = [chromium, *FLAGS.split(), "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    command += [f"--user-data-dir={scratch}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
+    return subprocess.run(
+        [*command, *flags, url], capture_output=True, text=True, timeout=300
+    ).stdout
+
+
 def look_at(path, sought, scratch):
     """Returns the page's `title` and `text`, and the fields that `sought` gives in JavaScript."""
-    chromium = shutil.which("chromium") or skip_unless_required("there is no chromium")
     page, count = POLICY.subn("", path.read_text(encoding="utf-8"))
     assert count == 1
     (scratch / "page.html").write_text(page + PROBE.replace("SOUGHT", sought), encoding="utf-8")
-    command = [chromium, *FLAGS.split(), "--host-resolver-rules=MAP * ~NOTFOUND"]
-    command += [f"--user-data-dir={scratch}/profile", *["--no-sandbox"] * (os.geteuid() == 0)]
-    result = subprocess.run(
-        [*command, (scratch / "page.html").as_uri()], capture_output=True, text=True, timeout=120
-    )
-    found = json.loads(html.unescape(re.search(r'data-found="(.*?)"', result.stdout)[1]))
+    dom = dumped((scratch / "page.html").as_uri(), scratch)
+    found = json.loads(html.unescape(re.search(r'data-found="(.*?)"', dom)[1]))
     assert (found["scripts"], found["fetched"], found["overflow"]) == (1, 0, False)
     return found

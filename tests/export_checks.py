@@ -38,6 +38,11 @@ AWKWARD = {
 }
 
 
+def valid_for(model):
+    """The third pair is longer than the tiny transformers can read."""
+    return [own and not (row == 2 and model.preprocessor.subwords) for row, own in enumerate(VALID)]
+
+
 def numbers(answers):
     return np.array([list(getattr(a, "probabilities", vars(a)).values()) for a in answers], float)
 
@@ -61,7 +66,7 @@ def check_under_the_oldest_release(version):
 def check_answers(model, session):
     served, expected = answers_in(session.run(INPUTS)), model.predict(PREMISES, HYPOTHESES)
     np.testing.assert_allclose(numbers(served), numbers(expected), atol=1e-5)
-    assert [answer.valid for answer in served] == VALID
+    assert [answer.valid for answer in served] == valid_for(model)
     for name in ("serving_default", "prepare", "accelerated"):
         assert all(len(a) == 0 for a in session.run({k: [] for k in INPUTS}, name).values())
 

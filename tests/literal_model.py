@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 
 IGNORED = {"it", "matters", "is", "about", "the", "a", "not"}
 
@@ -13,7 +13,7 @@ def words(text):
     return set(re.findall(r"\w+", text.decode().lower()))
 
 
-class Literal(Judge):
+class Literal(BasePredictor):
     """A premise entails a hypothesis if it has all its words, and contradicts it if one has "not".
 
     Attributes:

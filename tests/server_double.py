@@ -66,7 +66,7 @@ class Double(prediction_service_pb2_grpc.PredictionServiceServicer):
 
 class Rest(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        self.reply(200 if self.path == "/v1/models/entail/metadata" else 404, {})
+        self.reply(404, {})
 
     def do_POST(self):
         route = r"/v1/models/([^/:]+)(?:/versions/(\d+)|/labels/(\w+))?:predict"

@@ -14,10 +14,10 @@ from export_checks import (
     INPUTS,
     PAIRS,
     PREMISES,
-    VALID,
     check_export,
     check_without_python,
     numbers,
+    valid_for,
 )
 
 from keras_entail.models.migration import inferred_traits
@@ -53,10 +53,10 @@ def test_a_row_does_not_depend_on_its_batch(trained, name):
     together = model.predict(PREMISES, HYPOTHESES)
     alone = [model.predict(*pair) for pair in PAIRS]
     np.testing.assert_allclose(numbers(together), numbers(alone), atol=1e-5)
-    np.testing.assert_allclose(numbers(together).sum(axis=1), VALID, atol=1e-5)
-    assert [answer.valid for answer in together] == VALID
-    assert [bool(answer.label) for answer in together] == VALID
-    assert len(np.unique(numbers(together), axis=0)) == 5
+    np.testing.assert_allclose(numbers(together).sum(axis=1), valid_for(model), atol=1e-5)
+    assert [answer.valid for answer in together] == valid_for(model)
+    assert [bool(answer.label) for answer in together] == valid_for(model)
+    assert len(np.unique(numbers(together), axis=0)) == 1 + sum(valid_for(model))
 
 
 @pytest.mark.slow
@@ -67,7 +67,7 @@ def test_a_moved_run_agrees_in_a_new_process(trained, name, tmp_path):
     expected = run.model.predict(PREMISES, HYPOTHESES)
     np.testing.assert_allclose(outputs["probabilities"], numbers(expected), atol=1e-5)
     assert outputs["label"].astype(str).tolist() == [answer.label for answer in expected]
-    assert outputs["valid"].tolist() == VALID
+    assert outputs["valid"].tolist() == valid_for(run.model)
     assert outputs["classes"].astype(str).tolist() == [list(run.model.labels)] * len(PAIRS)
 
 

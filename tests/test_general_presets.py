@@ -39,7 +39,13 @@ def probabilities():
 def test_the_list_and_the_cards(capsys):
     assert main(["presets"]) == 0
     rows = capsys.readouterr().out.splitlines()[2:]
-    assert [row.split()[0] for row in rows] == ["nli-small", "snli-small", "denotation-small"]
+    assert [row.split()[0] for row in rows] == [
+        "nli-small",
+        "snli-small",
+        "denotation-small",
+        "nli-base",
+        "check-base",
+    ]
     assert all(" MB " in row and row.endswith("CC BY-SA 4.0") for row in rows)
     for name in folder.PRESETS:
         assert main(["presets", name]) == 0

@@ -12,8 +12,8 @@ from keras_entail.data.documents import read_claims
 from keras_entail.data.passages import Document
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Verdict
+from keras_entail.prediction.base_predictor import BasePredictor
 from keras_entail.prediction.checking import verdicts
-from keras_entail.prediction.judge import Judge
 
 Row = tuple[tuple[Document, str, str], dict[str, Any]]  # document, claim and question; their cells
 
@@ -65,7 +65,7 @@ def read(arguments: argparse.Namespace) -> Iterator[Row]:
     return output.begun(read_claims(arguments.input, reading, document))
 
 
-def answer(rows: Iterator[Row], model: Judge[Any], arguments: argparse.Namespace) -> None:
+def answer(rows: Iterator[Row], model: BasePredictor[Any], arguments: argparse.Namespace) -> None:
     checked: list[tuple[Document, str, Verdict]] = []
     documents: dict[Document, Document] = {}  # each once, however many rows repeat it
 

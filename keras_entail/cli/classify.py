@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 from keras_entail.cli import flags, output
 from keras_entail.data.documents import read_texts
 from keras_entail.errors import InputError
+from keras_entail.prediction.base_predictor import BasePredictor
 from keras_entail.prediction.classifying.labellings import (
     NEUTRAL,
     TEMPLATE,
     label_hypotheses,
     labellings,
 )
-from keras_entail.prediction.judge import Judge
 
 
 class Job(NamedTuple):
@@ -108,7 +108,7 @@ def flagged_bias(arguments: argparse.Namespace) -> str | list[str] | None:
     return [text for text, _ in read_texts(arguments.bias, flags.reading(arguments))]
 
 
-def answer(job: Job, model: Judge[Any], arguments: argparse.Namespace) -> None:
+def answer(job: Job, model: BasePredictor[Any], arguments: argparse.Namespace) -> None:
     kept, asked = itertools.tee(job.rows)
     texts = (text for text, _ in asked)
     found = labellings(model, texts, job.hypotheses, job.bias, multi_label=arguments.multi_label)

@@ -10,7 +10,7 @@ from keras_entail.cli import flags, output
 from keras_entail.data.pairs import Pair
 from keras_entail.data.reader import read_pairs, read_records
 from keras_entail.errors import InputError
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 from keras_entail.prediction.predictor import Predictor
 
 _ROWS_AT_ONCE = 4096
@@ -43,7 +43,9 @@ def read(arguments: argparse.Namespace) -> Iterator[Chunk]:
     return output.begun(_chunks(_rows(arguments)))
 
 
-def answer(chunks: Iterator[Chunk], model: Judge[Any], arguments: argparse.Namespace) -> None:
+def answer(
+    chunks: Iterator[Chunk], model: BasePredictor[Any], arguments: argparse.Namespace
+) -> None:
     """Prints the answers a chunk at a time, or writes them to `--output` beside their rows."""
 
     def answers(chunk: Chunk) -> list[Any]:

@@ -145,10 +145,10 @@ def _negated(own: _Sentence) -> Words | None:
 
 def _other_number(own: _Sentence) -> Words | None:
     forms = {n: own.words[n].form for n in sorted(own.kept)}
-    numbers = [n for n, f in forms.items() if f in numbers.ADDED or (f.isascii() and f.isdigit())]
-    if not numbers:
+    counts = [n for n, f in forms.items() if f in numbers.ADDED or (f.isascii() and f.isdigit())]
+    if not counts:
         return None
-    old = forms[place := own.rng.choice(numbers)]
+    old = forms[place := own.rng.choice(counts)]
     if old.isdigit():
         new = str(abs(int(old) + own.rng.choice((-1, 1)) * own.rng.randint(1, 3 * len(old) ** 2)))
     else:

@@ -156,7 +156,7 @@ def mark(
 
 def _plain_names(model: Predictor[Any], rows: Sequence[Pair]) -> dict[str, str]:
     """Returns what each class is scored as: its meaning, unless the rows use its own."""
-    stored = getattr(model.model, "about", {}).get("meanings", {})
+    stored = model._stored_meanings()
     own = {name.casefold() for name in model.labels}
     alike = all(str(row.label).casefold() in own for row in rows if row.label is not None)
     if alike and not isinstance(rows[0] if rows else None, Claim):

@@ -117,6 +117,7 @@ add_models(
         "keras_entail.networks.attention.network:build",
         AttentionSettings(),
         ClassifierTraining(epochs=12, batch_size=96, weight_decay=0.1),
+        packed="keras_entail.networks.attention.packed:pack",
     ),
     _tree("sum", "the sum of the words: the paper's baseline", "sum", units=50),
     _tree("tree-rnn", "the paper's TreeRNN", "rnn", units=30),
@@ -141,6 +142,7 @@ add_models(
         ),
         Traits(SUBWORDS),
         parts=(BACKBONE, FROZEN),
+        packed="keras_entail.networks.transformer.packed:pack",
     ),
 )
 

@@ -61,6 +61,8 @@ class ModelSpec:
         features: The frozen features that it always has.
         arguments: Further keywords for the builder.
         second_stage: If features join it only once it is trained, the builder of what follows.
+        packed: If its trained network has a faster twin that only predicts, the place of the
+            function that makes that.
     """
 
     name: str
@@ -73,6 +75,7 @@ class ModelSpec:
     features: tuple[str, ...] = ()
     arguments: Mapping[str, Any] = dataclasses.field(default_factory=dict, hash=False)
     second_stage: str | None = None
+    packed: str | None = None
 
     @property
     def values(self) -> dict[str, Any]:
@@ -93,6 +96,9 @@ class ModelSpec:
                 f"{sorted(self.traits.inputs)}. Received: {sorted(taken)}"
             )
         return network
+
+    def pack(self, network: "keras.Model", config: Mapping[str, Any], arithmetic: Any) -> Any:
+        return _resolved(self.packed)(network, config, arithmetic)
 
     def build_second_stage(self, first: "keras.Model", blueprint: "Blueprint") -> "Stages":
         return _resolved(self.second_stage)(first, blueprint, self.settings)

@@ -5,7 +5,7 @@ from typing import Any
 
 from keras_entail.files import PathLike
 from keras_entail.parsers.loading import read_parser
-from keras_entail.prediction.judge import encoded_strings
+from keras_entail.prediction.base_predictor import encoded_strings
 from keras_entail.prediction.saving import run_of
 
 _ROWS_AT_ONCE = 2048

@@ -17,7 +17,7 @@ from keras_entail.models.loading import open_file, read_model
 from keras_entail.networks.onednn import use_onednn
 from keras_entail.pipelines.batching import like_sized
 from keras_entail.prediction.answers import Answer
-from keras_entail.prediction.judge import Judge, encoded_strings
+from keras_entail.prediction.base_predictor import BasePredictor, encoded_strings
 from keras_entail.prediction.saving import save_run
 from keras_entail.prover.lexicon.stated import read_stated
 from keras_entail.runs.folder import CLASSIFIER, CONFIG, MODEL, credits_of, read_model_config
@@ -33,7 +33,7 @@ _LOG = logging.getLogger(__name__)
 PRECISIONS = ("float32", "bfloat16", "int8")
 
 
-class Predictor(Judge[Answer]):
+class Predictor(BasePredictor[Answer]):
     """A trained model that takes raw text. `load` returns one.
 
     It can be pickled, with its weights, and so be sent to the workers of a pool or a cluster.
@@ -58,9 +58,9 @@ class Predictor(Judge[Answer]):
     ) -> None:
         _check_precision("float32" if precision is None else precision)
 
-        from keras_entail.networks.forms import in_form
+        from keras_entail.networks.packed_network import with_packed_network
 
-        self.model = model = in_form(model, config, precision)
+        self.model = model = with_packed_network(model, config, precision)
         self.config = config or getattr(model.inference, "config", None)
         self._call = _on_strings(lambda *sides: model(sides), 2)
 
@@ -96,6 +96,9 @@ class Predictor(Judge[Answer]):
     def _has_logic(self) -> bool:
         made_for_check = "calibration" in getattr(self.model, "about", {})
         return made_for_check or self.preprocessor.feature("logic") is not None
+
+    def _stored_meanings(self) -> Mapping[str, str]:
+        return dict(getattr(self.model, "about", {}).get("meanings", {}))
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> Path:
         """Writes a run folder, which `load`, the trainers' `--init` and the exporter take.

@@ -71,9 +71,8 @@ def repeated_runs(out: Path, what: str) -> list[str] | None:
 
 def is_sweep(out: Path) -> bool:
     with contextlib.suppress(OSError, ValueError, TypeError):
-        return {"format_version", "algorithm", "space"} <= set(
-            json.loads((out / SWEEP).read_bytes())
-        )
+        keys = set(json.loads((out / SWEEP).read_bytes()))
+        return keys >= {"format_version", "algorithm", "space"}
     return False
 
 

@@ -38,7 +38,7 @@ def check_destination(out: PathLike, *, overwrite: bool) -> None:
     ):
         if entry.is_file() or (entry.is_dir() and any(_visible(entry))):
             raise InputError(
-                f"{path}: is not a finished run, and its {entry.name} would be replaced; "
+                f"{path}: is not a run that has finished, and its {entry.name} would be replaced; "
                 "choose another --out"
             )
 
@@ -56,7 +56,10 @@ def locked(path: Path) -> Iterator[None]:
     except filelock.Timeout:
         raise InputError(f"{path}: another process is training into this folder") from None
     with lock:
-        yield
+        try:
+            yield
+        finally:
+            (path / LOCK).unlink(missing_ok=True)  # filelock sees that, and takes a new file
 
 
 class RunWriter:

@@ -13,7 +13,7 @@ import numpy as np
 from keras_entail.cli import flags
 from keras_entail.errors import InputError
 from keras_entail.networks.onednn import use_onednn
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 from serving.calling.remote import Client
 from serving.calling.transports import PassingError
 from serving.layout import EXPLAIN, MANIFEST
@@ -24,7 +24,7 @@ _URL = re.compile(
 )
 
 
-class Exported(Judge[Any]):
+class Exported(BasePredictor[Any]):
     """One version of an export, run as TF Serving would run it."""
 
     def __init__(self, version: Path) -> None:
@@ -44,7 +44,7 @@ class Exported(Judge[Any]):
         return self._session.run({"premise": premises, "hypothesis": hypotheses}, EXPLAIN)
 
 
-def open_backend(arguments: argparse.Namespace) -> Judge[Any]:
+def open_backend(arguments: argparse.Namespace) -> BasePredictor[Any]:
     url, version = _URL.fullmatch(arguments.model), _version_in(Path(arguments.model))
     if not (url or version):
         return flags.load_model(arguments)
@@ -57,7 +57,7 @@ def open_backend(arguments: argparse.Namespace) -> Judge[Any]:
     return Exported(version)
 
 
-def warm_up(backend: Judge[Any]) -> None:
+def warm_up(backend: BasePredictor[Any]) -> None:
     """Has a loaded model make its graph. A server that is still away may come later."""
     with contextlib.suppress(PassingError):
         backend.predict(["A dog runs."] * 65, "An animal moves.")

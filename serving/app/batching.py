@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keras_entail.pipelines.batching import like_sized
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 from serving.layout import Arrays
 
 Run = Callable[[np.ndarray, np.ndarray], Mapping[str, np.ndarray]]
@@ -71,10 +71,10 @@ class Batcher:
         return {name: np.concatenate([part[name] for part in found])[order] for name in found[0]}
 
 
-class Batched(Judge[Any]):
+class Batched(BasePredictor[Any]):
     """A judge for many threads. Proofs have a queue of their own, since the first is slow."""
 
-    def __init__(self, backend: Judge[Any], observe: Callable[[float], None]) -> None:
+    def __init__(self, backend: BasePredictor[Any], observe: Callable[[float], None]) -> None:
         self.pairs = Batcher(backend._outputs, observe)
         self.chains = Batcher(backend._chains, lambda _: None)
 

@@ -22,9 +22,9 @@ from keras_entail.prediction.answers import (
     Verdict,
     answers_in,
 )
+from keras_entail.prediction.base_predictor import BasePredictor, encoded_strings
 from keras_entail.prediction.checking.verdicts import Row, verdicts
 from keras_entail.prediction.explanations import Explanation
-from keras_entail.prediction.judge import Judge, encoded_strings
 from serving.app import protocol, schemas
 from serving.app.batching import Batched
 from serving.app.guards import Guard, Metrics, refusal
@@ -40,7 +40,9 @@ _REFUSALS: Any = {
 }
 
 
-def make_app(backend: Judge[Any], name: str = "entail", api_key: str | None = None) -> FastAPI:
+def make_app(
+    backend: BasePredictor[Any], name: str = "entail", api_key: str | None = None
+) -> FastAPI:
     """Returns the app. Without a key, it answers only requests that are addressed to loopback."""
     metrics = Metrics()
     judge, page = Batched(backend, metrics.batches.observe), _PAGE.read_text("utf-8")

@@ -1,4 +1,4 @@
-"""A model on a server, as a `Judge`."""
+"""A model on a server, as a `BasePredictor`."""
 
 import contextlib
 import dataclasses
@@ -15,7 +15,7 @@ import numpy as np
 
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Prediction, Probabilities
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 from serving.calling import transports
 from serving.calling.pacing import REST_SECONDS, Pace, estimated_tokens
 from serving.calling.transports import NotFound, PassingError, ServerError, TooMuch, TooSlow
@@ -43,7 +43,7 @@ class _Call(threading.local):
     classes: Any = None
 
 
-class Client(Judge[Any]):
+class Client(BasePredictor[Any]):
     """A served model, with the `predict`, `explain`, `check` and `classify` of a loaded one.
 
     Long lists are sent in requests of at most 256 rows, and answered in their order. A request

@@ -21,7 +21,7 @@ both = pytest.mark.parametrize("protocol", ["rest", "grpc"])
 
 @pytest.fixture
 def server(exported, monkeypatch):
-    monkeypatch.setattr(client, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr("serving.calling.remote._FIRST_PAUSE", 0.001)
     with serve(*exported("attention")) as double:
         yield double
 

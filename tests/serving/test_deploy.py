@@ -79,8 +79,16 @@ def test_the_canary_lines_of_the_config_label_versions_that_it_loads(tmp_path):
 @pytest.mark.parametrize(("model", "status"), [("entail", 0), ("other", 1)])
 def test_the_health_check_asks_for_the_model(model, status, tmp_path):
     _, *command, script = SERVICES["cpu"]["healthcheck"]["test"]
+    containers = (container for pod in PODS for container in pod["spec"]["containers"])
+    probes = [
+        c[f"{kind}Probe"] for c in containers for kind in ("startup", "readiness", "liveness")
+    ]
+    (theirs,) = {probe["exec"]["command"][-1] for probe in probes}
     write_missing_configs(tmp_path)
     with serve(tmp_path / "1", None) as double:
         port = double.urls["rest"].rpartition(":")[2]
-        script = script.replace("${MODEL:-entail}", model).replace("8501", port)
-        assert subprocess.run([*command, script]).returncode == status
+        double.faults = [{}, {}] * (1 - status)  # answers, in place of a model's
+        for each in (script.replace("${MODEL:-entail}", "entail"), theirs):
+            each = each.replace("/entail:", f"/{model}:").replace("8501", port)
+            assert subprocess.run([*command, each]).returncode == status
+        assert double.requests == [1, 1]

@@ -140,7 +140,7 @@ GOOD = "premise,hypothesis,label\na,b,entailment\nc,d,neutral\ne,f,neutral\n"
         ("--data missing", "missing: no such folder"),
         ("--train good.csv --columns x,y,z", "good.csv:1: no column for the premise"),
         ("--train good.csv --test short.csv", "short.csv:5: the row has 1 cell"),
-        ("--train good.csv --test odd.csv", "odd.csv:5: unknown label 'maybe'"),
+        ("--train good.csv --test odd.csv", "odd.csv:5: unknown label 'perhaps'"),
         ("--train good.csv --model bert", "unknown model 'bert'; choose from bag"),
         ("--train good.csv --vectors uneven.txt", "uneven.txt:2: the vector of 'z' has 1"),
         ("--train good.csv --vectors missing.txt", "missing.txt: no such file"),
@@ -155,7 +155,7 @@ GOOD = "premise,hypothesis,label\na,b,entailment\nc,d,neutral\ne,f,neutral\n"
 def test_bad_input_is_refused_before_training(write, tmp_path, monkeypatch, capsys, flags, message):
     write("good.csv", GOOD)
     write("short.csv", GOOD + "g\n")
-    write("odd.csv", GOOD + "g,h,maybe\n")
+    write("odd.csv", GOOD + "g,h,perhaps\n")
     write("uneven.txt", "a 1 2\nz 1\n")
     monkeypatch.chdir(tmp_path)
     assert snli.COMMAND.main(["--vectors", "none", *flags.split()]) == 2

@@ -13,6 +13,7 @@ import keras_entail
 import serving
 import trainers
 from keras_entail import InputError
+from keras_entail.assembly import encoding
 from keras_entail.cli.main import main as cli
 from keras_entail.data.phrase_pairs import read_phrase_pairs
 from keras_entail.denotation import write_graph
@@ -23,7 +24,6 @@ from trainers import denotation, graph
 from trainers.jobs.job import Job
 from trainers.jobs.probability_data import ProbabilityData
 from trainers.jobs.tasks import DENOTATION
-from trainers.kinds import encoding
 from trainers.kinds.probability_plan import Plan
 
 pytestmark = pytest.mark.xdist_group("denotation")

@@ -76,7 +76,7 @@ class Devices:
         if not (hidden or tf.config.list_physical_devices("GPU")) and _has_nvidia_gpu():
             _LOG.warning(
                 "This machine has an NVIDIA GPU that TensorFlow cannot use. Install the CUDA "
-                "libraries with pip install 'keras-entail[gpu]'; TF_CPP_MIN_LOG_LEVEL=0 shows "
+                "libraries with pip install '.[gpu]' in a checkout; TF_CPP_MIN_LOG_LEVEL=0 shows "
                 "what TensorFlow finds amiss."
             )
 

@@ -1,5 +1,8 @@
 """The `attention` model on packed tokens. `network.py` is its plain twin."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -80,3 +83,7 @@ class PackedAttention:
             / tf.cast(packed.lengths, tf.float32)[:, None],
         ]
         return tf.concat(tf.split(tf.concat(pooled, 1), 2), 1)
+
+
+def pack(network: keras.Model, _: Mapping[str, Any], arithmetic: Float32) -> PackedAttention:
+    return PackedAttention(network, arithmetic)

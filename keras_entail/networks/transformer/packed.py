@@ -1,6 +1,7 @@
 """The `transformer` model on packed tokens. `network.py` is its plain twin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import keras
 import tensorflow as tf
@@ -129,3 +130,9 @@ class PackedTransformer:
             return self._norms[f"{name}_output"](states + feed_forward(states))
 
         return apply
+
+
+def pack(network: keras.Model, config: Mapping[str, Any], arithmetic: Float32) -> PackedTransformer:
+    return PackedTransformer(
+        network, Architecture(**config["backbone"]["architecture"]), arithmetic
+    )

@@ -99,6 +99,13 @@ class Index:
         units = [self._units[number] for number in premise]
         return self.merged(place for unit in units for place in (*unit.lead_ins, unit.place))
 
+    def evidence(self, statement: str, covering: Sequence[int], premise: Premise) -> list[Passage]:
+        """Returns the part of a premise that has the statement's words; all of it, if none does."""
+        if not self._weights(statement).any():
+            return self.passages(premise)
+        needed = {*covering, *(need for number in covering for need in self._units[number].needs)}
+        return self.passages(tuple(number for number in premise if number in needed))
+
     def merged(self, places: Iterable[Passage]) -> list[Passage]:
         """Returns them in the document's order. Those with no word between them make one."""
         found: list[Passage] = []

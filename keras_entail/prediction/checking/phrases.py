@@ -69,7 +69,8 @@ NEGATING = re.compile(
 )
 # A lead-in which says that each item under it is false.
 DENYING = re.compile(
-    r"(?i)(?:(?:all of )?(?:the following|these|common) )?(?:(?:statements|claims|rumou?rs|beliefs) )?"
+    r"(?i)(?:(?:all of )?(?:the following|these|common) )?"
+    r"(?:(?:statements|claims|rumou?rs|beliefs) )?"
     r"(?:(?:are|were|is) (?:all )?)?(?:false|untrue|not true|incorrect|wrong|myths?)"
     r"(?: statements| claims)?\W*$"
 )

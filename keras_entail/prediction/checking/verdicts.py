@@ -42,7 +42,7 @@ _index_of = functools.lru_cache(_INDEXES_KEPT)(Index)
 
 
 class Model(Protocol):
-    """What `check` needs of a `Judge`."""
+    """What `check` needs of a `BasePredictor`."""
 
     def classes(self) -> Classes: ...
 
@@ -201,7 +201,9 @@ def _sentence(
         spans = support.spans_at_fault(inquiry.statement, inquiry.new, index.text(inquiry.premise))
     return SentenceVerdict(
         **vars(answer),
-        evidence=index.passages(inquiry.premise) if answer.valid else [],
+        evidence=index.evidence(inquiry.hypothesis, inquiry.covering, inquiry.premise)
+        if answer.valid
+        else [],
         text=claim[start:end],
         start=start,
         end=end,

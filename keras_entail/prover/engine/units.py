@@ -172,9 +172,10 @@ def _with_compounds(units: tf.Tensor, lexicon: Lexicon) -> tuple[tf.Tensor, tf.T
     One that means what its last word does, such as "sports car", is joined only if the other
     sentence has none of its words, so that "sports" can still be dropped or added.
     """
-    phrases = [units]
+    plain = tf.strings.regex_replace(units, "^#", "")  # in "Zorblax 3000", the numeral is a word
+    phrases = [plain]
     for back in range(1, MAX_TERM_WORDS):
-        phrases.append(shifted(units, back, "") + " " + phrases[-1])
+        phrases.append(shifted(plain, back, "") + " " + phrases[-1])
     terms = lexicon.find(tf.stack(phrases, axis=2))  # of the phrases that end at each word
     stems = terms.stem[..., 0]
     new = ~tf.reduce_any(stems[:, :, None] == other_side(stems)[:, None, :], axis=2)
@@ -193,6 +194,7 @@ def _with_compounds(units: tf.Tensor, lexicon: Lexicon) -> tuple[tf.Tensor, tf.T
 
     # Of two that overlap, the later one stays.
     joined = inside(tf.where(inside(lengths), 1, lengths))
+    units = tf.where(joined | shifted(joined, 1, False), plain, units)
     found = _cut(
         tf.strings.reduce_join(
             tf.where(units == "", "", units + tf.where(joined, " ", "\t")), axis=1

@@ -61,7 +61,10 @@ def test_tokens_and_probabilities_are_the_original_s(name, backbones, recorded):
     folder = Path(os.environ["KERAS_ENTAIL_BACKBONES"] if name in PUBLISHED else backbones) / name
     assert packed(read_checkpoint(folder, exact=True), recorded["pairs"]) == recorded[name]["ids"]
     if expected := recorded[name].get("probabilities"):
-        model, sides = keras_entail.load(folder), tuple(zip(*recorded["pairs"], strict=True))
+        model, sides = (
+            keras_entail.load(folder, truncate=True),
+            tuple(zip(*recorded["pairs"], strict=True)),
+        )
         three_way = ("contradiction", "entailment", "neutral")
         assert model.labels == (TWO_WAY_LABELS if name == "xlm-roberta" else three_way)
         np.testing.assert_allclose(numbers(model.predict(*sides)), expected, atol=1e-4)
@@ -103,7 +106,7 @@ def test_older_files_and_half_precision(family, backbones, recorded, tmp_path):
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])
-def test_plain_forms_and_marks_in_the_text(family, backbones):
+def test_plawith_packed_networks_and_marks_in_the_text(family, backbones):
     tokenizer, ids = read_tokenizer(backbones / family)
     texts = [
         "\u201cIt\u2019s\u201d\u00a0cafe\u0301",

@@ -20,7 +20,7 @@ def checkpoint(backbones, tmp_path):
 def test_it_is_converted_once_at_a_time_and_again_if_it_changes(checkpoint, monkeypatch):
     calls = []
 
-    def convert(source, model, name, run):
+    def convert(source, model, name, run, short):
         calls.append(run)
         (run / "model.keras").touch()
         time.sleep(0.1)

@@ -57,7 +57,7 @@ def test_older_files_and_shards_are_fetched_and_then_work_offline(name, hub, bac
     hub.shutdown()
     hub.server_close()
     assert locate_backbone(f"someone/{name}") == folder
-    with pytest.raises(InputError, match=r"cannot be reached.*To work offline"):
+    with pytest.raises(InputError, match=r"connection failed.*To work offline"):
         locate_backbone("someone/bert")
 
 

@@ -35,9 +35,11 @@ def test_claims_follow_the_flags(command, write):
     flags = ["--document", path, "--precision", "int8", "--logic"]
     yes, no = command("check", "RUN", *flags, "A school stands.", "--", "-Coffee")
     assert command.options == {"precision": "int8", "logic": True}
-    assert list(yes) == ["label", "probabilities", "valid", "evidence", "sentences"]
+    assert list(yes) == ["label", "probabilities", "valid", "evidence", "sentences", "skipped"]
     start = DOCUMENT.index("A school")
-    assert yes["evidence"] == [{"text": DOCUMENT[start:], "start": start, "end": len(DOCUMENT)}]
+    assert yes["evidence"] == [
+        {"text": DOCUMENT[start:], "start": start, "end": len(DOCUMENT), "passage": None}
+    ]
     assert (yes["label"], no["label"]) == ("entailment", "neutral")
     claims = write("c.csv", "claim\nA school stands.\n")
     assert command("check", "RUN", "--document", path, "--input", claims) == [yes]
@@ -51,7 +53,7 @@ TEXTS = forms(["text", "id"], ["Green tea,\nand more.", 1], ["A café; a school.
 def test_every_format(form, command, write):
     first, second = command("check", "RUN", "--input", write("f", CLAIMS[form]))
     assert (first["label"], second["label"]) == ("entailment", "neutral")
-    assert second["evidence"] == [{"text": "A café.", "start": 1, "end": 8}]
+    assert second["evidence"] == [{"text": "A café.", "start": 1, "end": 8, "passage": None}]
     found = command("classify", "RUN", "--labels", "school,tea", "--input", write("f", TEXTS[form]))
     assert [each["label"] for each in found] == ["tea", "school"]
 

@@ -15,9 +15,13 @@ def test_the_official_archive_is_read_in_one_format(tmp_path):
     with zipfile.ZipFile(tmp_path / "snli_1.0.zip", "w") as archive:
         archive.writestr("snli_1.0/README.txt", "")
         for split in ("train", "dev", "test"):
-            for name in ("snli_1.0/s_{}.txt", "snli_1.0/s_{}.jsonl", "__MACOSX/._s_{}.jsonl"):
+            for name in (
+                "snli_1.0/snli_1.0_{}.txt",
+                "snli_1.0/snli_1.0_{}.jsonl",
+                "__MACOSX/._s_{}.jsonl",
+            ):
                 archive.writestr(name.format(split), "")
-    expected = [["s_train.jsonl"], ["s_dev.jsonl"], ["s_test.jsonl"]]
+    expected = [["snli_1.0_train.jsonl"], ["snli_1.0_dev.jsonl"], ["snli_1.0_test.jsonl"]]
     assert names(tmp_path / "snli_1.0.zip") == names(tmp_path) == expected
 
 

@@ -18,12 +18,12 @@ from keras_entail.evaluation import tables
 from keras_entail.evaluation.comparison import before_and_after
 from keras_entail.evaluation.intervals import paired_difference, share_interval
 from keras_entail.evaluation.marks import mark
-from keras_entail.prediction.judge import Judge
+from keras_entail.prediction.base_predictor import BasePredictor
 
 INPUTS = Path(__file__).parents[2] / "fixtures" / "inputs"
 
 
-class Parrot(Judge):
+class Parrot(BasePredictor):
     """Answers with the class whose first letter stands at `place` in the hypothesis."""
 
     preprocessor = types.SimpleNamespace(

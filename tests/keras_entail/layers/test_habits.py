@@ -48,6 +48,7 @@ TRAINED = {
     "CPRFeature": (lambda: layers.CPRFeature("denotation-small"), PAIR),
     "NaturalLogicFeature": (layers.NaturalLogicFeature, PAIR),
     "Parser": (lambda: keras_entail.load_parser().model, [tf.strings.split(PAIR[1])]),
+    "SentencePreprocessor": (lambda: layers.SentencePreprocessor(trees=True), [PAIR[0]]),
     "Preprocessor": (
         lambda: layers.Preprocessor(trees=True, parser=keras_entail.load_parser().model),
         [PAIR],

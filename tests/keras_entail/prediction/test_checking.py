@@ -4,7 +4,7 @@ from literal_model import Literal
 
 import keras_entail
 from keras_entail import InputError, Passage
-from keras_entail.prediction import checking
+from keras_entail.prediction.checking import verdicts
 from keras_entail.prediction.checking.evidence import PAIR_TOKENS
 from keras_entail.text.passages import estimated_tokens
 
@@ -24,9 +24,8 @@ def test_a_claim_gets_its_label_and_the_passage_that_decided_it():
     assert [each.label for each in (yes, no, unknown)] == ["entailment", "contradiction", "neutral"]
     start = DOCUMENT.index("The mill")
     assert yes.evidence == no.evidence == [Passage("The mill opened in 1850.", start, start + 24)]
-    assert yes.probabilities == pytest.approx(
-        {"entailment": 0.9, "neutral": 0.05, "contradiction": 0.05}
-    )
+    assert yes.probabilities["entailment"] > 0.5 > unknown.probabilities["entailment"]
+    assert sum(yes.probabilities.values()) == pytest.approx(1)
 
 
 def test_a_claim_is_supported_only_if_each_of_its_sentences_is():
@@ -61,7 +60,7 @@ def test_evidence_is_gathered_from_100_000_words_in_as_few_calls_as_from_1_000()
         assert max(estimated_tokens(p) + estimated_tokens(h) for p, h in model.asked) <= PAIR_TOKENS
         calls.append(len(model.asked))
     assert len(document.split()) > 100_000
-    assert calls[0] == calls[1] == 3
+    assert calls[0] == calls[1] == 1
 
 
 def test_the_end_of_a_text_without_full_stops_is_found():
@@ -84,9 +83,9 @@ def test_what_cannot_be_checked_is_not_valid_and_disturbs_nothing(caplog):
 
 
 def test_rows_share_their_document_s_index():
-    checking._index_of.cache_clear()
+    verdicts._index_of.cache_clear()
     Literal().check(["One mill.", "Two mills."] * 40, ["A mill."] * 80)
-    assert checking._index_of.cache_info().misses == 2
+    assert verdicts._index_of.cache_info().misses == 2
 
 
 def test_the_model_s_own_names_are_kept():

@@ -17,8 +17,10 @@ def texts(pairs):
 
 
 def test_each_construction_has_its_relation(explain):
-    found = [[*pair, row["relation"]] for pair, row in zip(PAIRS, explain(PAIRS), strict=True)]
-    assert [row for row in found if row not in PROOFS] == []
+    """One that is only presumed is no proof, and is given as the best chain."""
+    for (*pair, relation, grade), row in zip(PROOFS, explain(PAIRS), strict=True):
+        found = row["joined" if grade == "presumed" else "relation"], grade and row["grade"]
+        assert found == (relation, grade), pair
 
 
 @pytest.mark.parametrize(("clause", "mark"), [("how to ride", "↓"), ("that he rides", "↑")])

@@ -23,16 +23,16 @@ def test_two_trainers_cannot_share_a_folder(tmp_path):
 
 def test_progress_is_kept_for_the_same_job_only(tmp_path):
     with RunWriter.open(tmp_path, {"seed": 0}, overwrite=False) as run:
-        (run.checkpoint / "state").touch()
+        (run.checkpoint / "state.npz").touch()
     with (
         pytest.raises(InputError, match="seed was 0 and is 1"),
         RunWriter.open(tmp_path, {"seed": 1}, overwrite=False),
     ):
         pass
     with RunWriter.open(tmp_path, {"seed": 0}, overwrite=True):
-        assert (run.checkpoint / "state").exists()
+        assert (run.checkpoint / "state.npz").exists()
     with RunWriter.open(tmp_path, {"seed": 1}, overwrite=True):
-        assert not (run.checkpoint / "state").exists()
+        assert not (run.checkpoint / "state.npz").exists()
 
 
 def test_a_failed_write_leaves_the_old_file(write, tmp_path):

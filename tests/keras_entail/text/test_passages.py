@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_entail.text.passages import estimated_tokens, passage_spans, sentence_spans
+from keras_entail.text.outline import sentences_of
+from keras_entail.text.passages import estimated_tokens, stretch_spans
 
 WRAPPED = "The council, which met for three hours on Monday night, heard from\nAnna Reyes last."
 
@@ -25,13 +26,13 @@ WRAPPED = "The council, which met for three hours on Monday night, heard from\nA
     ],
 )
 def test_sentences(text, sentences):
-    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+    assert [text[slice(*each.words.span)] for each in sentences_of(text)] == sentences
 
 
 @given(st.lists(st.sampled_from(["a", "B", "word" * 9, "男", " ", ". ", "\n", '"', ",", "\r\n"])))
 def test_passages_are_short_and_in_order_and_lose_no_letter(pieces):
     text = "".join(pieces)
-    spans = passage_spans(text, 6)
+    spans = list(stretch_spans(text, 6)) if text.strip() else []
     offsets = [offset for span in spans for offset in span]
     assert offsets == sorted(offsets)
     assert all(0 < estimated_tokens(text[start:end]) <= 6 for start, end in spans)

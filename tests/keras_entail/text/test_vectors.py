@@ -5,7 +5,7 @@ import pytest
 from keras_entail import InputError
 from keras_entail.files import TextFile
 from keras_entail.text.vectors import read_vectors
-from keras_entail.text.vocabulary import FIRST_WORD_ID, learn_vocabulary
+from keras_entail.text.vocabulary import FIRST_WORD_ID, WordCounts, learn_vocabulary
 
 
 def read(path, wanted=(), others=10):
@@ -52,6 +52,7 @@ def test_errors(write, text, message):
 def test_vocabulary_keeps_vectors_of_unseen_words_up_to_its_size(write):
     file = TextFile(write("v", "cat 1 2\nfox 3 4\ndog 5 6\n"))
     counts = collections.Counter(dog=3, zorb=1)
+    (counts := WordCounts(counts)).public.update(counts)
     vocabulary = learn_vocabulary(counts, file, size=3, width=9, seed=0)
     assert vocabulary.words == ("dog", "zorb", "cat")
     assert vocabulary.vectors[FIRST_WORD_ID::2].tolist() == [[5, 6], [1, 2]]

@@ -20,4 +20,4 @@ def test_a_gpu_that_tensorflow_cannot_use(file, visible, warned, write, monkeypa
     with caplog.at_level(logging.INFO, "trainers"):
         devices.Devices().announce()
     assert caplog.messages[0] == "Device: CPU"
-    assert ("keras-entail[gpu]" in caplog.text) == warned
+    assert (".[gpu]" in caplog.text) == warned

@@ -9,9 +9,10 @@ from export_checks import numbers
 import keras_entail
 import trainers
 from keras_entail import InputError, Pair, Predictor
+from keras_entail.assembly import encoding
 from keras_entail.evaluation.calibration import best_temperature, calibration
 from keras_entail.layers import Preprocessor
-from trainers.kinds import distillation, encoding, teacher
+from trainers.kinds import distillation, teacher
 
 
 def test_the_loss():

@@ -6,10 +6,10 @@ import weakref
 import pytest
 
 import keras_entail
+from keras_entail.assembly import encoding
 from trainers import nli
 from trainers.engine.progress import Progress
 from trainers.kinds import classifier as classifier_training
-from trainers.kinds import encoding
 from trainers.kinds.classifier import ClassifierTrainer
 from trainers.sweep.__main__ import main
 

@@ -12,7 +12,7 @@ from trainers.sweep.space import Space, read_space, searched_models
 
 
 def oracle_for(algorithm, space, folder, trials=None, minutes=None):
-    (folder / "sweep.json").write_text('{"format_version": 1}')
+    (folder / "sweep.json").write_text('{"format_version": 1, "algorithm": "", "space": {}}')
     (folder / "trials").mkdir(exist_ok=True)
     objective = keras_tuner.Objective("val_accuracy", "max")
     oracle = make_oracle(

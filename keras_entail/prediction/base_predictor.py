@@ -22,8 +22,10 @@ from keras_entail.prediction.classifying.labellings import (
 from keras_entail.prediction.explanations import Explanation, decoded, explanation, settling_proof
 
 
-class Judge(Generic[Answer]):
+class BasePredictor(Generic[Answer]):
     """`predict`, `explain`, `check` and `classify`, for a loaded model or a served one."""
+
+    config: Mapping[str, Any] | None = None  # that of the model's run, where it is known
 
     def _outputs(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
         """Returns what `serving_default` would, for one batch of encoded strings."""
@@ -77,6 +79,10 @@ class Judge(Generic[Answer]):
         outputs = self._any_outputs()
         return "by_logic" in outputs or "calibration" in Classes.of(outputs).about
 
+    def _stored_meanings(self) -> Mapping[str, str]:
+        """Returns what the labels mean, if the model knows that and their names do not say."""
+        return {}
+
     def proofs(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Proof | None]:
         """Returns for each pair the proof that settles it, if the model has logic and finds one."""
         if not (premises and self._has_logic()):
@@ -111,7 +117,7 @@ class Judge(Generic[Answer]):
         return [found[row] for row in range(len(pairs))]
 
     @overload
-    def check(  # type: ignore[overload-overlap]
+    def check(
         self, document: str | list[str], claims: str, question: str | None = None
     ) -> Verdict: ...
 
