@@ -3,6 +3,7 @@ BIN := .venv/bin
 # Fewer arenas keep a test process smaller.
 PYTEST := MALLOC_ARENA_MAX=2 $(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 
 .PHONY: install install-graph install-backends backbones demo docs test test-slow test-2.19 test-wheel fuzz peers reproduce benchmark-trees
 
@@ -10,16 +11,22 @@ install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 install-graph: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[graph]'
+	$(INSTALL) --editable '.[graph]'
 	$(BIN)/python -m trainers.graph --setup
 
-# JAX and PyTorch, for the test of the layers on those backends.
-install-backends: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[backends]'
+# For the test of the layers on JAX and PyTorch. They get a folder of their own, since TensorFlow
+# and Keras import JAX wherever they find it.
+install-backends: .venv/backends
+
+.venv/backends: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --upgrade \
+		--target $@ jax torch
+	touch $@
 
 # The manual as a site, in build/site. A broken link is an error.
 docs: $(INSTALLED)
@@ -52,8 +59,8 @@ test-slow: $(INSTALLED)
 
 # Installs a wheel of HEAD into a new environment, and uses it from another folder.
 # With FROM=git, installs from the repository instead.
-test-wheel:
-	PYTHON=$(PYTHON) tests/installed.sh $(FROM)
+test-wheel: $(INSTALLED)
+	tests/installed.sh $(FROM)
 
 # The property tests, unseeded and for some minutes.
 fuzz: $(INSTALLED)

@@ -5,7 +5,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-"${PYTHON:-python3}" -m venv env
+uv=$root/.venv/bin/uv
+"$uv" venv --quiet --python "$root/.venv/bin/python" env
 # shellcheck disable=SC1091
 . env/bin/activate
 unset PYTHONPATH
@@ -15,12 +16,12 @@ if [ "${1:-}" = git ]; then
 else
   mkdir source
   git -C "$root" archive HEAD | tar -x -C source
-  pip wheel --quiet --no-deps --wheel-dir . ./source
+  "$uv" build --quiet --wheel --out-dir . ./source
   rm -r source
-  package=$(echo ./*.whl)
-  test "$(wc -c < "$package")" -lt 60000000
+  package=file://$(echo "$work"/*.whl)
+  test "$(wc -c < "${package#file://}")" -lt 60000000
 fi
-pip install --quiet --constraint "$root/constraints.txt" "$package"
+"$uv" pip install --quiet --constraint "$root/constraints.txt" "keras-entail @ $package"
 
 python -m trainers.snli --data demo --epochs 1 --out run
 test -s run/report.html
@@ -37,3 +38,8 @@ keras-entail classify nli-small --labels sports,cooking "The team won the match.
 keras-entail parse "A dog runs." | grep --fixed-strings '( a dog )'
 python -m serving.export snli-small --to models/entail
 python -m serving.check models/entail/1
+
+"$uv" pip install --quiet --constraint "$root/constraints.txt" "keras-entail[serve,spark] @ $package" pytest
+python -c 'import serving.app.routes, pathlib; print(pathlib.Path(serving.app.__file__).with_name("page.html").stat())'
+cp "$root/tests/serving/test_spark.py" "$root/tests/extras.py" .
+python -m pytest --quiet --disable-warnings test_spark.py

@@ -46,7 +46,8 @@ def test_the_list_and_the_cards(capsys):
         "nli-base",
         "check-base",
     ]
-    assert all(" MB " in row and row.endswith("CC BY-SA 4.0") for row in rows)
+    assert all(" MB " in row and row.endswith("CC BY-SA 4.0") for row in rows[:3])
+    assert all("MB, downloaded" in row for row in rows[3:])
     for name in folder.PRESETS:
         assert main(["presets", name]) == 0
         assert capsys.readouterr().out.startswith(f"# {name}\n")

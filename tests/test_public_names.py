@@ -1,4 +1,4 @@
-"""What a release has offered must stay: the list may grow, and nothing may leave it."""
+"""A list of what is public, so that no change to it is an accident. See `CHANGELOG.md`."""
 
 import argparse
 import contextlib

@@ -74,7 +74,7 @@ def peer(python: str, runtime: str, name: str, stack: contextlib.ExitStack) -> J
 
 
 def race(
-    judges: Mapping[str, BasePredictor], pairs: Sequence[Pair], rows: int = REQUEST
+    judges: Mapping[str, Judge], pairs: Sequence[Pair], rows: int = REQUEST
 ) -> dict[str, Answers]:
     """Returns each judge's answers to all `pairs`, in requests of `rows`, after one to warm up.
 

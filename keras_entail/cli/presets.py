@@ -31,4 +31,4 @@ def run(arguments: argparse.Namespace) -> None:
         rows.append([name, f"{size / 1e6:.0f} MB", purpose, folder.PRESET_LICENCE])
     for name, short in SHORT_NAMES.items():
         rows.append([name, f"{short.megabytes} MB, downloaded", short.purpose, short.licence])
-    print(Table(["preset", "size", "purpose", "licence"], rows))
+    print(Table(["preset", "size", "purpose", "licence"], rows, numeric=False))

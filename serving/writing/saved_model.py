@@ -109,11 +109,12 @@ def _records(functions: dict[str, Any]) -> list[Record]:
         prepared = record(PREPARE, premise=premise, hypothesis=hypothesis)
         # The core is held to the answers of `serving_default`, on the rows that are not too long.
         fitting = prepared.outputs["valid"] == default.outputs["valid"]
-        numbers = {name: array for name, array in default.outputs.items() if array.dtype != object}
+        shared = {name: array for name, array in default.outputs.items() if name != "too_long"}
+        numbers = {name: array for name, array in shared.items() if array.dtype != object}
         records += [
             prepared,
             Record(CORE, prepared.outputs, numbers).rows(fitting),
-            Record(ACCELERATED, default.inputs, default.outputs).rows(fitting),
+            Record(ACCELERATED, default.inputs, shared).rows(fitting),
         ]
     for name in functions:
         if name in (EMBED, CLASSIFY):

@@ -29,7 +29,8 @@ def test_the_run_folder(trained, small_corpus):
     assert (config["format_version"], config["seed"], config["settings"]["units"]) == (2, 0, 16)
     assert config["data"]["train"]["rows"] == 600
     assert str(run.path.parent) not in json.dumps([config, run.metrics])
-    assert run.metrics["test"] == keras_entail.evaluate(run.model, small_corpus.test)
+    scores = keras_entail.evaluate(run.model, small_corpus.test)
+    assert run.metrics["test"] == {**scores, "overlap": {"train": 0, "dev": 0}}
     assert "demo (generated)" in (run.path / "report.html").read_text()
     with pytest.raises(InputError, match="finished run"):
         trainers.train(small_corpus, out=run.path)

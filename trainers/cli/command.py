@@ -79,7 +79,8 @@ class Command:
         """Makes the job of one run, and so refuses what it can before a large corpus is read."""
         model = getattr(arguments, "model", None)
         job = flags.flagged_job(self.task, arguments, [model] if model else [])
-        check_destination(arguments.out, overwrite=arguments.overwrite)
+        if not (getattr(arguments, "seeds", 1) > 1 and repeats.holds_seeds(Path(arguments.out))):
+            check_destination(arguments.out, overwrite=arguments.overwrite)
         return job
 
     def train_once(self, trainer: "Trainer", arguments: argparse.Namespace) -> dict[str, Any]:

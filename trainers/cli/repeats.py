@@ -24,6 +24,10 @@ _KEYS = ("accuracy", "macro_f1", "majority_baseline")
 Results = dict[str, dict[str, Any]]  # each run's metrics, by the name of its folder
 
 
+def holds_seeds(out: Path) -> bool:
+    return clearing.repeated_runs(out, SEEDS) is not None
+
+
 def train_each(
     what: str, makers: Mapping[str, Callable[[], "Trainer"]], out: Path, overwrite: bool
 ) -> Results:

@@ -112,6 +112,7 @@ class Trainer(abc.ABC):
             predictor, scores, mistakes = self._finish(spec, estimator.network, run)
             metrics = {**scores, **history, "seconds": round(time.monotonic() - started, 1)}
             notes = {"reading": self.job.reading.record(), "credits": self.job.credits()}
-            report = render_report(config, metrics, mistakes)
-            run.finish(predictor.model, metrics, report, **{k: v for k, v in notes.items() if v})
+            notes = {name: note for name, note in notes.items() if note}
+            run.finish(predictor.model, metrics, render_report(config, metrics, mistakes), **notes)
+        predictor.config = json.loads(json.dumps(config | notes))
         return Run(Path(out), metrics, predictor)

@@ -21,10 +21,8 @@ Premise = tuple[int, ...]  # the numbers of a document's sentences, in their ord
 PAIR_TOKENS = 480  # estimated; a cross-encoder reads 512
 _SENTENCE_TOKENS = 120
 LONGEST_CLAIM = PAIR_TOKENS - _SENTENCE_TOKENS  # of one statement: any sentence fits beside it
-_COVERING, _LEAST_GAIN = (
-    5,
-    0.12,
-)  # sentences, each of which adds this share of the first one's worth
+_COVERING = 5  # sentences at most
+_LEAST_GAIN = 0.12  # each of them adds this share of the first one's worth
 _MOST_CONTEXT = 320  # tokens, for a statement that shares no two words in a row with its evidence
 _REFERS_BACK = re.compile(r"\W*(?:He|She|It|They|His|Her|Its|Their|This|These|That|Those)\b")
 

@@ -221,7 +221,8 @@ def _supports(classes: Classes, cited: Inquiry | None) -> bool:
     if cited is None or cited.passage is None:
         return False
     alone = _index_of(cited.index.document[cited.passage])
-    return dataclasses.replace(cited, index=alone).judged(classes).label == classes.entailment
+    answer = dataclasses.replace(cited, index=alone, passage=None).judged(classes)
+    return answer.label == classes.entailment
 
 
 def _joined(

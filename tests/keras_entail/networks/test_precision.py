@@ -102,7 +102,8 @@ def test_a_norm_keeps_its_epsilon_and_rounds_alike_in_any_batch(kernel):
 
 def test_a_stored_run_is_pickled_and_exported_in_int8(kernel, native, tmp_path, caplog, backbones):
     recorded = json.loads((backbones / "recorded.json").read_text())
-    model = pickle.loads(pickle.dumps(keras_entail.load(FORMAT_2 / "deberta", precision="int8")))
+    model = keras_entail.load(FORMAT_2 / "deberta", precision="int8", truncate=True)
+    model = pickle.loads(pickle.dumps(model))
     assert model.precision == "int8"
     found = numbers(model.predict(*zip(*recorded["pairs"], strict=True)))
     np.testing.assert_allclose(found, recorded["deberta-v3"]["probabilities"], atol=0.05)

@@ -1,6 +1,5 @@
 """The numeric layers on JAX and PyTorch, and a `.keras` file on its way there and back."""
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from extras import skip_unless_required
 
 from keras_entail import layers, losses
 
+BACKENDS = Path(sys.prefix) / "backends"
 INPUTS = {
     "ids": np.array([[1, 2, 3], [3, 1, 0], [2, 0, 0]]),
     "heads": np.array([[2, 0, 2], [0, 1, -1], [0, -1, -1]]),
@@ -53,13 +53,13 @@ def model():
 @pytest.mark.xdist_group("backends")
 @pytest.mark.parametrize("backend", ["jax", "torch"])
 def test_without_tensorflow(backend, model, tmp_path):
-    if not importlib.util.find_spec(backend):
-        skip_unless_required(f"needs {backend}")
+    if not (BACKENDS / backend).exists():
+        skip_unless_required("needs `make install-backends`")
     model.save(tmp_path / "tensorflow.keras")
     np.savez(tmp_path / "inputs.npz", **INPUTS)
     np.save(tmp_path / "gold.npy", GOLD)
     here = Path(__file__)
-    paths = os.pathsep.join(map(str, here.parents[2:4]))
+    paths = os.pathsep.join(map(str, [*here.parents[2:4], BACKENDS]))
     result = subprocess.run(
         [sys.executable, here.with_name("on_a_backend.py"), tmp_path],
         env={**os.environ, "KERAS_BACKEND": backend, "PYTHONPATH": paths, "JAX_PLATFORMS": "cpu"},

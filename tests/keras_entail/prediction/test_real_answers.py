@@ -82,7 +82,9 @@ def test_passages_are_read_from_the_columns_of_ragas(kind, tmp_path, monkeypatch
     monkeypatch.setattr(flags, "load", lambda *_, **__: Literal())
     cell = np.array(PASSAGES) if "numpy" in kind else PASSAGES
     row = {"user_input": "Did the mill open?", "retrieved_contexts": cell}
-    frame = pandas.DataFrame([{**row, "response": r} for r in ("It's shut now.", "=1+1 shut")])
+    frame = pandas.DataFrame(
+        [{**row, "response": r} for r in ("The mill made flour.", "=1+1 shut")]
+    )
     file, out = tmp_path / f"rows.{kind}", tmp_path / "out.xlsx"
     writers = {"jsonl": lambda f: frame.to_json(f, orient="records", lines=True)}
     writers["parquet"] = frame.to_parquet

@@ -30,7 +30,7 @@ def test_each_example_has_its_relation_as_a_proved_or_presumed_chain(explain):
 
 @pytest.mark.parametrize("table", ["edit", "doubt"])
 def test_each_rule_holds_in_its_examples(feature, write, table):
-    terms = write("terms.csv", "zorblax, <, gizmo\ngizmo, |, widget")
+    terms = write("terms.csv", "zorblax, <, gizmo\nzorblax, <, laptop\ngizmo, |, widget")
     feature = type(feature)(terms, parser=feature.parser, tables=feature.tables)
     rules = [(rule, example) for rule in TABLES[table] for example in rule["examples"]]
     sides = zip(*((example * 2)[:2] for _, example in rules), strict=True)

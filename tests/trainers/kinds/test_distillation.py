@@ -91,8 +91,7 @@ def test_a_teacher_without_a_share_is_asked_only_about_unlabelled_rows(labelled,
         return np.full((len(pairs), 2), 0.5)
 
     parts = [[Pair("a", "h", "no"), Pair("b", "h", None)], [Pair("c", "h", "yes")]]
-    stand_in = types.SimpleNamespace(probabilities=probabilities)
-    train, dev = encoding.encode(Preprocessor(), parts, ["yes", "no"], stand_in, labelled)
+    train, dev = encoding.encode(Preprocessor(), parts, ["yes", "no"], probabilities, labelled)
     assert train.targets.numpy().tolist() == [[1, *[labelled / 2] * 2], [-1, 0.5, 0.5]]
     assert dev.targets.numpy().tolist() == [[0, 0, 0]]
 

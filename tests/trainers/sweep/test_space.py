@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import keras_tuner
 import pytest
 
@@ -116,9 +118,9 @@ def test_a_trial_that_kills_the_sweep_is_given_up(tmp_path):
     assert "the sweep died" in oracle.trials["0000"].message
 
 
-def test_a_full_disk_ends_the_search(tmp_path):
+def test_a_full_disk_ends_the_search(tmp_path, monkeypatch):
     oracle = oracle_for("random", Space.of(Job(NLI, ["bag"]), {}), tmp_path)
-    (tmp_path / "trials/.partial-state.json").symlink_to("/dev/full")
+    monkeypatch.setattr("keras_entail.atomic.flush", lambda _: Path("/dev/full").write_text("a"))
     with pytest.raises(OSError, match="No space left"):
         oracle.create_trial("only")
 
