@@ -9,7 +9,7 @@ from typing import Any
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 CONFIG = "config.json"  # written last: a folder that has it is finished
 MODEL = "model.keras"

@@ -26,7 +26,7 @@ def test_the_run_folder(trained, small_corpus):
     assert {entry.name for entry in run.path.iterdir()} == names
     assert list(run.path.glob("logs/validation/events.*"))
     config = json.loads((run.path / "config.json").read_text())
-    assert (config["format_version"], config["seed"], config["settings"]["units"]) == (2, 0, 16)
+    assert (config["format_version"], config["seed"], config["settings"]["units"]) == (3, 0, 16)
     assert config["data"]["train"]["rows"] == 600
     assert str(run.path.parent) not in json.dumps([config, run.metrics])
     scores = keras_entail.evaluate(run.model, small_corpus.test)
