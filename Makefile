@@ -3,7 +3,9 @@ BIN := .venv/bin
 # Fewer arenas keep a test process smaller.
 PYTEST := MALLOC_ARENA_MAX=2 $(BIN)/pytest --quiet --numprocesses 2 --dist loadgroup
 INSTALLED := .venv/.installed
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+# Many tests start a process, and each would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install install-graph install-backends backbones demo docs test test-slow test-2.19 test-wheel fuzz peers reproduce benchmark-trees
 
