@@ -127,7 +127,7 @@ def test_the_largest_products_are_exact(vnni, kernel, monkeypatch):
     np.testing.assert_allclose(product(tf.ones([2, 65])), [weights.sum(0)] * 2, rtol=0.01)
 
 
-def test_a_graph_for_vnni_is_renorm_on_a_cpu_without_it(kernel, monkeypatch):
+def test_a_graph_for_vnni_is_refused_on_a_cpu_without_it(kernel, monkeypatch):
     monkeypatch.setattr(int8, "has_vnni", lambda: True)
     monkeypatch.setattr(int8, "_sums_are_exact", lambda: tf.constant(False))
     with pytest.raises(tf.errors.InvalidArgumentError, match="made for CPUs with VNNI"):
