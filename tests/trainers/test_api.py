@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,15 +110,16 @@ def test_an_interrupted_overwrite_keeps_the_old_run(trained, small_corpus, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "victim", ["checkpoint/.partial-state.npz", "checkpoint/.partial-report.html", "logs"]
-)
+@pytest.mark.parametrize("victim", ["state.npz", "report.html", "logs"])
 def test_a_full_disk_loses_no_epoch(victim, write, tmp_path, monkeypatch, capsys):
     def fill(self, epoch, logs):
         if victim == "logs":
             raise tf.errors.ResourceExhaustedError(None, None, "events; No space left on device")
-        if not epoch:
-            (out / victim).symlink_to("/dev/full")
+        patch.setattr("keras_entail.atomic.flush", flush)
+
+    def flush(path):
+        if path.name.endswith(victim):
+            Path("/dev/full").write_text("a")
 
     out = tmp_path / "run"
     flags = f"--train {write('good.csv', GOOD)} --vectors none --model bag --epochs 2 --out {out}"

@@ -7,6 +7,7 @@ import trainers
 from trainers import nli, sick
 
 NEW = [("A zorb is there.", "A dog is there.", "entailment"), ("A cat.", "A quux.", "other")] * 2
+NEW += [(f"A zorb is {word}.", f"A quux is {word}.", "other") for word in ("outdoors", "a dog")]
 
 
 @pytest.mark.parametrize(

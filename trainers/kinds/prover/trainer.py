@@ -1,11 +1,12 @@
 """Training the dependency parser of natural logic, which is saved with the lexicon."""
 
 import collections
+import dataclasses
 import functools
 import hashlib
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
@@ -44,8 +45,10 @@ _GENERATED_FOR_DEV = 500
 Sentences = Sequence[Sequence[Word]]
 
 
-class _Built(NamedTuple):
+@dataclasses.dataclass
+class _Built:
     model: ProverParts
+    config: dict[str, Any] | None = None
 
 
 class ProverTrainer(Trainer):
