@@ -1,8 +1,8 @@
 """A matrix product in 8-bit integers, on the ops for it that a stock TensorFlow has.
 
-With VNNI that is a quantised matrix product. Without it, oneDNN runs that op in reference code,
-hundreds of times too slowly, and we use a quantised convolution of one pixel instead. There it
-adds neighbouring products in 16 bits, so the weights are scaled to keep those sums in range.
+That is a quantised convolution of one pixel. The op for matrices rearranges its weights on every
+call, and without VNNI it runs in reference code. Without VNNI, the convolution adds neighbouring
+products in 16 bits, so there the weights are scaled to keep those sums in range.
 """
 
 import functools
@@ -15,7 +15,9 @@ import tensorflow as tf
 from keras_entail.errors import InputError
 from keras_entail.pipelines.padding import Features
 
-_VNNI_OP, _AVX2_OP = "QuantizedMatMulWithBiasAndDequantize", "QuantizedConv2D"
+# Rows go in as images of one size, since oneDNN lays out the weights by that size, and TensorFlow
+# keeps only the first layout.
+_PIXELS = 8
 _VNNI_CPUS = "x86-64 with VNNI or AMX: Intel from Cascade Lake or Alder Lake on, AMD from Zen 4 on"
 _AVX2_CPUS = "x86-64 with AVX2"
 _NO_VNNI = (
@@ -37,8 +39,8 @@ class Product:
     """
 
     def __init__(self, kernel: np.ndarray, bias: np.ndarray, lowest: float | None = None) -> None:
-        self._vnni, largest = has_vnni(), np.abs(kernel).max(axis=0)
-        if not self._vnni:
+        largest = np.abs(kernel).max(axis=0)
+        if not has_vnni():
             neighbours = np.add.reduceat(kernel, np.arange(0, len(kernel), 2))
             largest = np.maximum(largest, np.abs(neighbours).max(axis=0))
         self._scales = np.maximum(largest, 1e-20) / np.float32(127)
@@ -58,10 +60,8 @@ class Product:
         if tf.executing_eagerly():  # the ops need a graph; these sums are the same whole numbers
             centred = tf.cast(rounded, tf.float32) - self._zero
             sums = tf.matmul(centred, tf.cast(self._kernel, tf.float32))
-        elif self._vnni:
-            sums = _multiply(rounded, self._kernel, self._offsets)
         else:
-            sums = tf.nn.bias_add(_convolve(rounded, self._kernel), self._offsets)
+            sums = _convolve(rounded, self._kernel, self._offsets)
         return tf.nn.bias_add(sums * outer(sizes, self._scales / np.float32(steps)), self._bias)
 
 
@@ -98,24 +98,26 @@ def guarded(features: Features) -> Features:
 
 
 def require_kernels(ops: Collection[str]) -> bool:
-    """Says whether a graph of these ops is in int8. Raises `InputError` if it cannot run here."""
-    if _AVX2_OP not in ops and _VNNI_OP not in ops:
-        return False
-    if not has_vnni() and _VNNI_OP in ops:
-        raise InputError(_NO_VNNI)
-    return True
+    """Says whether a graph of these ops is in int8. Raises `InputError` if no kernel is here."""
+    if quantised := any(op.startswith("QuantizedConv2D") for op in ops):
+        has_vnni()
+    return quantised
 
 
 def _sums_are_exact() -> tf.Tensor:
     largest = tf.fill([2, 64], tf.constant(255, tf.uint8))
-    return _convolve(largest, np.full((64, 16), 127, np.int8))[0, 0] == 64 * 255 * 127
+    sums = _convolve(largest, np.full((64, 16), 127, np.int8), np.ones(16, np.float32))
+    return sums[0, 0] == 64 * 255 * 127 + 1
 
 
-def _convolve(values: tf.Tensor, kernel: np.ndarray) -> tf.Tensor:
-    """Returns `values @ kernel` in float32, taking the rows for the pixels of one image."""
-    sums, _, _ = tf.raw_ops.QuantizedConv2D(
-        input=tf.bitcast(tf.reshape(values, [1, 1, -1, kernel.shape[0]]), tf.quint8),
-        filter=tf.bitcast(kernel[None, None], tf.qint8),
+def _convolve(values: tf.Tensor, kernel: np.ndarray, offsets: np.ndarray) -> tf.Tensor:
+    """Returns `values @ kernel + offsets` in float32: these ranges make the op's own scales 1."""
+    rows = tf.shape(values)[0]
+    filled = tf.pad(values, rows * tf.constant([[0, -1], [0, 0]]) % _PIXELS)
+    sums, _, _ = tf.raw_ops.QuantizedConv2DWithBias(
+        input=tf.bitcast(tf.reshape(filled, [-1, 1, _PIXELS, kernel.shape[0]]), tf.quint8),
+        filter=tf.bitcast(kernel[None, None], tf.qint8),  # a constant of qint8 is slower to load
+        bias=offsets,
         min_input=0.0,
         max_input=255.0,
         min_filter=-127.0,
@@ -123,21 +125,4 @@ def _convolve(values: tf.Tensor, kernel: np.ndarray) -> tf.Tensor:
         strides=[1, 1, 1, 1],
         padding="VALID",
     )
-    return tf.cast(tf.reshape(tf.bitcast(sums, tf.int32), [-1, kernel.shape[1]]), tf.float32)
-
-
-def _multiply(values: tf.Tensor, kernel: np.ndarray, offsets: np.ndarray) -> tf.Tensor:
-    """Returns `values @ kernel + offsets` in float32: these ranges make the op's own scales 1."""
-    return tf.raw_ops.QuantizedMatMulWithBiasAndDequantize(
-        a=tf.bitcast(values, tf.quint8),
-        b=tf.bitcast(kernel, tf.qint8),  # a constant of qint8 is slower to load
-        bias=offsets,
-        min_a=0.0,
-        max_a=255.0,
-        min_b=-127.0,
-        max_b=127.0,
-        min_freezed_output=0.0,
-        max_freezed_output=0.0,
-        Toutput=tf.float32,
-        input_quant_mode="SCALED",
-    )
+    return tf.cast(tf.reshape(tf.bitcast(sums, tf.int32), [-1, kernel.shape[1]])[:rows], tf.float32)

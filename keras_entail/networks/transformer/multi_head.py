@@ -131,12 +131,12 @@ class RelativeBias:
             offsets = -tf.range(width) if first_only else width - 1 - tf.range(2 * width)
             if "keys" in tables:
                 scores = tf.matmul(query, table("keys", offsets), transpose_b=True)
-                terms.append(scores if first_only else _aligned(scores))
+                terms.append(scores if first_only else _aligned(scores, width))
             if "queries" in tables and first_only:
                 terms.append(tf.reduce_sum(key * table("queries", offsets), 3)[:, :, None])
             elif "queries" in tables:
                 scores = tf.matmul(key, table("queries", -offsets), transpose_b=True)
-                terms.append(tf.transpose(_aligned(scores), [0, 1, 3, 2]))
+                terms.append(tf.transpose(_aligned(scores, width), [0, 1, 3, 2]))
             return _sum(terms)
 
         return bias
@@ -145,9 +145,9 @@ class RelativeBias:
         return tf.gather(self._rows, tf.clip_by_value(offsets, -REACH, REACH) + REACH)
 
 
-def _aligned(scores: tf.Tensor) -> tf.Tensor:
+def _aligned(scores: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
     """Returns `scores[..., i, width - 1 + j - i]` at `[..., i, j]`, by reading shorter rows."""
-    heads, width = scores.shape[1], tf.shape(scores)[2]
+    heads = scores.shape[1]
     flat = tf.reshape(scores, [-1, 2 * width * width])[:, width - 1 : -1]
     return tf.reshape(tf.reshape(flat, [-1, 2 * width - 1])[:, :width], [-1, heads, width, width])
 

@@ -15,7 +15,8 @@ from keras_entail.networks.packed.packing import Packed, map_packed, padded_widt
 from keras_entail.networks.transformer.multi_head import Attention, Bias, RelativeBias
 from keras_entail.pipelines.padding import SIDES, Features, pad_features
 
-_GROUP_TOKENS = 768  # enough to pay for reading the weights, and few enough to stay in the cache
+# Tokens times units: enough to pay for reading the weights, and few enough to stay in the cache.
+_GROUP_SIZE = 768 * 768
 
 
 class PackedTransformer:
@@ -49,7 +50,8 @@ class PackedTransformer:
             states = self._encoded(tokens, segments, packed, biases)
             return self._decoded(tokens, packed, states) if self._shape.decoder_layers else states
 
-        summary = map_packed(summarize, lengths, self._shape.units, _GROUP_TOKENS)
+        units = self._shape.units
+        summary = map_packed(summarize, lengths, units, _GROUP_SIZE // units)
         return self._head(summary[:, None], features)
 
     def _encoded(

@@ -132,10 +132,8 @@ def test_a_graph_for_vnni_is_refused_on_a_cpu_without_it(kernel, monkeypatch):
     monkeypatch.setattr(int8, "_sums_are_exact", lambda: tf.constant(False))
     with pytest.raises(tf.errors.InvalidArgumentError, match="made for CPUs with VNNI"):
         keras_entail.load("snli-small", precision="int8").predict("A dog runs.", "It moves.")
-    monkeypatch.setattr(int8, "has_vnni", lambda: False)
-    with pytest.raises(InputError, match="ONEDNN_MAX_CPU_ISA=AVX2"):
-        int8.require_kernels({"QuantizedMatMulWithBiasAndDequantize", "QuantizedConv2D"})
-    assert int8.require_kernels({"QuantizedConv2D"}) and not int8.require_kernels({"MatMul"})
+    assert int8.require_kernels({"QuantizedConv2DWithBias"})
+    assert not int8.require_kernels({"MatMul"})
 
 
 def predict_in_int8(arguments, **setting):
