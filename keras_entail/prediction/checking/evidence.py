@@ -4,7 +4,7 @@ import collections
 import dataclasses
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -120,9 +120,27 @@ class Index:
             found.append(place)
         return found
 
-    def covering(self, statement: str, passage: int | None = None) -> list[int]:
+    def allowed(self, passage: int | None, subject: str, subjects: Collection[str]) -> np.ndarray:
+        """Says which sentences may be evidence: those of `passage`, if one is given.
+
+        For a table's row about `subject`, a sentence that names only other rows' `subjects` may
+        not. A model would lend its value to this row.
+        """
+        within = np.ones(len(self), bool) if passage is None else self._passages == passage
+        if subject and (own := within & self._naming([subject])).any():
+            return own | (within & ~self._naming(subjects))
+        return within
+
+    def _naming(self, names: Collection[str]) -> np.ndarray:
+        pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        named = [bool(pattern.search(unit.text)) for unit in self._units]
+        for number, unit in enumerate(self._units):
+            named[number] |= any(named[need] for need in unit.needs)
+        return np.array(named, bool)
+
+    def covering(self, statement: str, allowed: np.ndarray) -> list[int]:
         """Picks sentences one by one, each for the words of `statement` that the others lack."""
-        weights, allowed = self._weights(statement), self._allowed(passage)
+        weights, allowed = self._weights(statement), allowed.copy()
         chosen: list[int] = []
         least = -1.0
         while len(chosen) < _COVERING and allowed.any():
@@ -135,7 +153,7 @@ class Index:
         return chosen
 
     def premise(
-        self, statement: str, covering: Sequence[int], room: int, passage: int | None
+        self, statement: str, covering: Sequence[int], room: int, allowed: np.ndarray
     ) -> Premise:
         """Adds what those sentences need, and more around them the less they match in words."""
         needed = [need for number in covering for need in self._units[number].needs]
@@ -150,11 +168,8 @@ class Index:
         ranked = np.argsort(-around, stable=True)[:_MOST_CONTEXT].tolist()
         beside = [number + step for step in (-1, 1) for number in covering]
         # The first sentence is often the title, which names what the others call "it".
-        allowed, wanted = self._allowed(passage), [*taken, 0, *beside, *ranked]
+        wanted = [*taken, 0, *beside, *ranked]
         return self._fitting([n for n in wanted if 0 <= n < len(self) and allowed[n]], context)
-
-    def _allowed(self, passage: int | None) -> np.ndarray:
-        return np.ones(len(self), bool) if passage is None else self._passages == passage
 
     def _relevance(self, weights: np.ndarray) -> np.ndarray:
         """Of two sentences with the same terms, the shorter is worth more."""

@@ -20,6 +20,7 @@ _PRONOUN = re.compile(r"(?:He|She|His|Her|It|Its|They|Their|This|These|That|Thos
 _PERSON = re.compile(r"(?:He|She)\b|(His|Her)\b")
 _EXPLETIVE = re.compile(r"It(?:'s| is| was| takes)(?: \w+){1,3} (?:to|that)\b")
 _NAME = re.compile(r"[A-Z][\w'.-]*(?: [A-Z][\w'-]*)*")
+_ROW_NUMBER = re.compile(r"\d{1,3}\.?")
 _SIGNS = {
     "more than ": r">",
     "less than ": r"<",
@@ -39,6 +40,7 @@ class Statement:
         hypothesis: That, as a model is asked it: with its question, or with what it refers to.
         alone: The same without the sentence before it, for when that one is not supported.
         cited: The passages that it names, counted from 1.
+        subject: The first cell, if it is a row of a table.
     """
 
     span: Span
@@ -46,6 +48,7 @@ class Statement:
     hypothesis: str
     alone: str
     cited: list[int]
+    subject: str
 
 
 def statements_of(claim: str, question: str = "") -> tuple[list[Statement], list[Skipped]]:
@@ -65,8 +68,14 @@ def statements_of(claim: str, question: str = "") -> tuple[list[Statement], list
         elif statements and _PRONOUN.match(alone) and not _EXPLETIVE.match(alone):
             alone, hypothesis = _resolved(alone, statements[-1].alone)
         cited = [n for each in (*sentence.lead_ins, sentence) for n in _cited(each)]
-        statements.append(Statement(span, words, hypothesis, alone, list(dict.fromkeys(cited))))
+        cited, subject = list(dict.fromkeys(cited)), _subject(claim, sentence)
+        statements.append(Statement(span, words, hypothesis, alone, cited, subject))
     return statements, skipped
+
+
+def _subject(claim: str, sentence: Sentence) -> str:
+    cell = claim[slice(*sentence.words.span)].partition("|")[0].strip(" *_`")
+    return cell if sentence.kind == markdown.ROW and not _ROW_NUMBER.fullmatch(cell) else ""
 
 
 def _cited(sentence: Sentence) -> list[int]:

@@ -4,9 +4,10 @@ import dataclasses
 import functools
 import itertools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
 from tqdm import tqdm
 
 from keras_entail.data.passages import Document
@@ -65,14 +66,19 @@ class Inquiry:
     hypothesis: str
     index: Index
     question: str
+    subjects: Collection[str]  # of all the rows of tables in its claim
     passage: int | None = None
     premise: Premise = ()
     answer: Prediction | None = None
     proof: Proof | None = None
 
     @functools.cached_property
+    def allowed(self) -> np.ndarray:
+        return self.index.allowed(self.passage, self.statement.subject, self.subjects)
+
+    @functools.cached_property
     def covering(self) -> list[int]:
-        return self.index.covering(self.hypothesis, self.passage)
+        return self.index.covering(self.hypothesis, self.allowed)
 
     @functools.cached_property
     def new(self) -> list[Term]:
@@ -119,8 +125,9 @@ def verdicts(model: Model, rows: Iterable[Row], *, progress: bool = True) -> Ite
 
 def inquiries_of(row: Row) -> tuple[list[Inquiry], list[Skipped]]:
     statements, skipped = statements_of(row.claim, row.question)
-    index = _index_of(row.document)
-    return [Inquiry(each, each.hypothesis, index, row.question) for each in statements], skipped
+    index, subjects = _index_of(row.document), {each.subject for each in statements} - {""}
+    inquiries = [Inquiry(s, s.hypothesis, index, row.question, subjects) for s in statements]
+    return inquiries, skipped
 
 
 def ask(model: Model, inquiries: Iterable[Inquiry]) -> None:
@@ -131,7 +138,7 @@ def ask(model: Model, inquiries: Iterable[Inquiry]) -> None:
     for room in (PAIR_TOKENS, PAIR_TOKENS // 2, 0):
         for each in waiting:
             left = room - estimated_tokens(each.hypothesis)
-            each.premise = each.index.premise(each.hypothesis, each.covering, left, each.passage)
+            each.premise = each.index.premise(each.hypothesis, each.covering, left, each.allowed)
         asked = [(each.index.text(each.premise), each.hypothesis) for each in waiting]
         if not (pairs := list(dict.fromkeys(asked))):
             return

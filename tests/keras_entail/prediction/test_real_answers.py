@@ -14,6 +14,7 @@ from keras_entail.cli import flags
 from keras_entail.cli.main import main
 from keras_entail.prediction.checking.evidence import Index
 from keras_entail.prediction.checking.statements import statements_of
+from keras_entail.prediction.checking.verdicts import Row, inquiries_of
 
 PASSAGES = ["The mill opened in 1850.", "The mill made flour.\nIt's shut now."]
 
@@ -53,7 +54,10 @@ def test_a_short_answer_is_read_with_its_question():
 
 def test_a_document_s_item_keeps_its_lead_in():
     index = Index("The following statements are false:\n\n- The bridge is open.")
-    assert index.text(tuple(index.covering("bridge"))) == "It is not true that The bridge is open."
+    assert (
+        index.text(tuple(index.covering("bridge", index.allowed(None, "", ()))))
+        == "It is not true that The bridge is open."
+    )
 
 
 def test_an_answer_that_asserts_nothing_is_not_supported():
@@ -97,6 +101,17 @@ def test_passages_are_read_from_the_columns_of_ragas(kind, tmp_path, monkeypatch
     assert (first["label"].value, second["label"].value) == ("entailment", "neutral")
     assert (second["response"].value, second["response"].data_type) == ("=1+1 shut", "s")
     assert '<u class="fault">1+1</u>' in (tmp_path / "page.html").read_text()
+
+
+def test_a_row_of_a_table_cannot_borrow_another_row_s_value():
+    document = "The Pro plan has 200 GB. The Team plan has 2 TB. It costs $40. All plans renew."
+    table = "| Plan | Storage |\n|---|---|\n| **Pro** | 2 TB |\n| Team | 2 TB |\n| Max | 2 TB |"
+    rows = inquiries_of(Row(document, table))[0]
+    assert [each.allowed.tolist() for each in rows] == [
+        [True, False, False, True],
+        [False, True, True, True],
+        [True, True, True, True],  # the document does not name it
+    ]
 
 
 def test_a_label_may_hold_a_comma():
