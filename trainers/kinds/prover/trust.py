@@ -122,7 +122,8 @@ def main() -> None:
     parser.add_argument("--weights", nargs="+", type=float, required=True, help="of a row of each")
     parser.add_argument("--models", nargs="+", required=True)
     arguments = parser.parse_args()
-    feature, models = NaturalLogicFeature(), list(map(keras_entail.load, arguments.models))
+    feature = NaturalLogicFeature()
+    models = [keras_entail.load(name, precision="int8") for name in arguments.models]
     parts = []
     for file, weight in zip(arguments.files, arguments.weights, strict=True):
         pairs = [(p.premise, p.hypothesis, p.label) for p in read_pairs(file) if p.label]
