@@ -9,12 +9,13 @@ SOURCE = r"(?:passage|source|document|doc|context|chunk|excerpt|snippet|referenc
 _NUMBERS = rf"\d{{1,3}}(?:(?:,? and |, ?| ?[-\u2013&;] ?)(?:{SOURCE}[ _#]*)?\d{{1,3}})*"
 NAMED = rf"{SOURCE}[ _#:]*{_NUMBERS}\b"  # "passages 1 and 3"
 _ADDRESS = r"(?:https?://|www\.)[^\s)\]]+|[\w-]+\.(?:pdf|docx?|txt|md|html?|pptx?|xlsx?|csv)\b"
+_SITE = r"[\w.-]+\.(?:com|org|net|gov|edu|io)(?:\.\w\w)?"
 _PAGE = r"(?:pp?\.|pages?|section|para\.?|\u00a7) ?\d[\d.,\u2013 -]*"
 _INSIDE = "|".join(
     [
         rf"(?:(?:see|from|per|in|according to|as \w+ in) )?(?:the )?{NAMED}(?:, {_PAGE})?",
         rf"(?:{SOURCE}|cite|citation)\s*:[^()\[\]]{{0,200}}|{SOURCE}|citation needed",
-        rf"(?:see )?(?:{_ADDRESS})(?:[,#: ]+(?:{_PAGE}|page=\d+))?|{_PAGE}",
+        rf"(?:see )?(?:{_ADDRESS})(?:[,#: ]+(?:{_PAGE}|page=\d+))?|{_PAGE}|{_SITE}",
         r"(?-i:[A-Z][\w-]+(?: et al\.?,?| (?:and|&) [A-Z][\w-]+,)) \d{4}[a-z]?",
     ]
 )

@@ -18,6 +18,7 @@ _INERT = "\ue000"  # stands in for a character that would be taken for markup, a
 _LINE_END = re.compile(r"\r\n?|\n")
 _MARKER = re.compile(r"^[ \t]*(?:(\d{1,9})([.)])|([-+]))(?=\s|$)[ \t]*(\S?)", re.MULTILINE)
 _OTHER_BULLET = re.compile(r"(?m)^([ \t]*)[\u2022\u2023\u25aa\u25cf\u25e6](?=[ \t])")
+_LETTERED = re.compile(r"(?m)^([ \t]*)(\(?[a-h]\))(?=[ \t])")
 _NO_MARKUP = re.compile(r"(?m)(?:^|(?<=^ ))>(?==| ?[$\u00a3\u20ac]?\d)|(?<=\d)\*(?=\d)")
 _INLINE_MARKUP = re.compile(r"[*_`\[<&\\]")
 _INLINE_PIECE = re.compile(r"(?s).{1,2000}(?:\Z|(?<=[.!?])\s|\n)|.{1,2000}")  # bounds the parser
@@ -116,6 +117,8 @@ def _row(header: Sequence[Excerpt], cells: Sequence[Excerpt]) -> Excerpt:
 def _prepared(source: str) -> str:
     """Returns a text of the same length, in which no number or sign would pass for a bullet."""
     text = _NO_MARKUP.sub(_INERT, _OTHER_BULLET.sub(r"\1-", source.replace("\0", _INERT)))
+    if len(_LETTERED.findall(text)) > 1:
+        text = _LETTERED.sub(lambda letter: letter[1] + "-".ljust(len(letter[2])), text)
     markers = list(_MARKER.finditer(text))
     counts = collections.Counter(int(m[1]) if m[1] else m[3] for m in markers)
     characters = list(text)

@@ -125,12 +125,14 @@ def _parts(block: Block, source: str) -> Iterator[Block]:
 
 
 def _is_title(line: Excerpt, following: str, source: str) -> bool:
-    """Whether a line is all in bold, or is a few words with capitals above a new sentence."""
+    """Whether a line is all in bold or capitals, or is a few titled words above a sentence."""
     (start, end), words = line.span, line.text.split()
     if _ENDED.search(line.text) or line.text.endswith((":", ",")) or len(words) > 12:
         return False
     if source[max(start - 2, 0) : start] in ("**", "__") and source.startswith(("**", "__"), end):
         return "**" not in source[start:end] and not following[:1].islower()
+    if line.text.isupper() and len(words) < 5 and line.text.replace(" ", "").isalpha():
+        return not following[:1].islower()
     titled = all(word[0].isupper() or word in FUNCTION_WORDS for word in words)
     return titled and words[-1].lower() not in FUNCTION_WORDS and following[:1].isupper()
 

@@ -24,6 +24,12 @@ _HERE = (
     r"(?:here(?:'s|\u2019s| is| are)|below (?:is|are)|the following (?:is|are)(?= a | the | some ))"
 )
 
+_AT_WORK = (
+    r"let(?:['\u2019]s| us| me) |i(?:['\u2019]ll| will| can) (?:explain|summari[sz]e|walk you)\b"
+    r"|i(?:['\u2019]ve| have)? (?:read|reviewed|looked|gone|checked|summari[sz]ed)\b[\w ]{0,12}"
+    rf" (?:{_TEXT}|it\b)"
+)
+
 # These stand before what is asserted, and are taken off.
 FRAME = re.compile(
     r"(?i)(?:^|(?<=: ))(?:(?:"
@@ -36,7 +42,7 @@ FRAME = re.compile(
             r"(?:it (?:appears|seems|is clear|can be (?:inferred|concluded))|we can \w+"
             r"|it(?:'s| is) (?:mentioned|stated|important to note|worth \w+ing)"
             r"|please note|note) that",
-            r"the answer(?: to (?:the|your) question)? is:?",
+            r"the (?:correct |short )?answer(?: to (?:the|your) (?:\w+ )?question)? is:?",
         ]
     )
     + r")\s+)+"
@@ -79,9 +85,13 @@ SOURCES_HEADING = re.compile(rf"(?i)(?:{SOURCE}|citations?|bibliography|further 
 COURTESY = re.compile(
     r"(?i)\W*(?:(?:sure|certainly|of course|absolutely|okay|ok|hello|hi|hi there|good luck|enjoy"
     r"|(?:that(?:'s| is) an? )?(?:great|good|excellent) question|best regards|cheers"
-    r"|you(?:'re| are) welcome|have an? \w+ day)\W*$"
+    r"|you(?:'re| are) welcome|have an? \w+ (?:day|trip|time)|have fun|happy \w+ing|no problem"
+    r"|safe travels|take care|all the best|kind regards|got it|understood|alright|here you go"
+    r"|enjoy (?:your|the) \w+|good luck with .{1,40})\W*$"
+    rf"|(?:(?:okay|ok|sure|alright|great)\W+)?(?:{_AT_WORK})[^,;:\d]{{0,50}}$"
     r"|(?:please )?(?:let me know|feel free to|do(?: not|n't) hesitate)\b"
     r"|(?:i )?hope (?:this|that|it|these|you)\b|thanks?(?: you)?(?: for\b|\W*$)"
+    r"|i can help(?: you)?(?: with that)?\W*$"
     r"|(?:i(?:'m| am|'d be| would be) )?(?:happy|glad) to (?:help|assist|answer)"
     r"|if you (?:have|need|want|would like)\b.*\b(?:let me know|feel free|just ask|ask me))"
 )

@@ -55,7 +55,10 @@ def statements_of(claim: str, question: str = "") -> tuple[list[Statement], list
     statements: list[Statement] = []
     skipped: list[Skipped] = []
     question = " ".join(question.split())
-    for sentence in sentences_of(claim):
+    sentences = sentences_of(claim)
+    if question and len(sentences) == 1 and sentences[0].kind == markdown.HEADING:
+        sentences[0].kind = markdown.PARAGRAPH  # a short answer in bold
+    for sentence in sentences:
         span, words = _with_markup(claim, sentence.words.span), _asserted(sentence.words)
         if reason := _reason_to_skip(sentence, words, question):
             skipped.append(Skipped(claim[slice(*span)], *span, reason))
@@ -126,7 +129,7 @@ def _reason_to_skip(sentence: Sentence, words: Excerpt, question: str) -> str | 
 
 def _lead_in(lead: Sentence, item: Sentence) -> list[Excerpt | str]:
     """Returns what `item` finishes of its lead-in; nothing, if that only announces it."""
-    words = _asserted(lead.words)
+    words, whole = _asserted(lead.words), item.is_whole or item.kind == markdown.ROW
     announces = phrases.ANNOUNCEMENT.match(words.text) or phrases.STEPS.search(words.text)
     words = words.without(phrases.ANNOUNCEMENT)
     if phrases.DENYING.match(words.text):
@@ -136,15 +139,15 @@ def _lead_in(lead: Sentence, item: Sentence) -> list[Excerpt | str]:
         about_itself = phrases.ABOUT_ITSELF.match(words.text) or phrases.NO_ANSWER.search(
             words.text
         )
-        if not words or about_itself or ((announces or label) and item.is_whole):
+        if not words or about_itself or ((announces or label) and whole):
             return []
-    if item.is_whole or item.kind == markdown.ROW or announces or item.words.text[0].isupper():
+    if whole or announces or item.words.text[0].isupper():
         return [words, " " if words.text.endswith(":") else ": "]
     return [words.without(phrases.SEQUEL), " "]
 
 
 def _as_sentence(text: str) -> str:
-    text = " ".join(text.split()).rstrip(",;:")
+    text = re.sub(r"[,;] (?:and|or)$", "", " ".join(text.split())).rstrip(",;:")
     for words, sign in _SIGNS.items():
         text = re.sub(rf"(?<![\w-])(?:{sign}) ?(?=\W?\d)(?!=)", words, text)
     return text[:1].upper() + text[1:] + "." * text[-1:].isalnum()

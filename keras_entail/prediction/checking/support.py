@@ -11,7 +11,8 @@ from keras_entail.prediction.checking.terms import Term, terms_of
 from keras_entail.text.excerpts import Span
 
 _SUREST = 1e-4  # beyond this, a model's probability says nothing more
-_SHORT, _LEAST_IF_SHORT, _LEAST_IF_REPEATED = 5, -1.0, -4.0  # content words, and two logits
+_SHORT = 5  # content words
+_LEAST_IF_SHORT, _LESS_FOR_A_WORD, _LEAST_IF_REPEATED = -1.0, 1.5, -4.0  # logits
 
 
 class Signals(NamedTuple):
@@ -65,17 +66,19 @@ def new_terms(statement: Statement, index: Index, question: str) -> list[Term]:
     ]
 
 
-def least_logit(statement: Statement, best_sentence: str) -> float:
+def least_logit(statement: Statement, new: Sequence[Term], best_sentence: str) -> float:
     """Returns how sure the model must be of a statement, however few of its words are new.
 
     Models doubt long paraphrases that are true, and a calibration allows for that. They do not
     doubt a short statement, or one that nearly repeats a sentence, unless it swaps or denies.
+    A number that the document lacks passes only if the model believes it.
     """
+    if any(term.is_number for term in new):
+        return 0.0
     own = {term.stem for term in terms_of(statement.words.text) if term.is_content}
-    if len(own) <= _SHORT:
-        return _LEAST_IF_SHORT
+    least = _LEAST_IF_SHORT - _LESS_FOR_A_WORD * max(len(own) - _SHORT, 0)
     lacking = own - {term.stem for term in terms_of(best_sentence)}
-    return _LEAST_IF_REPEATED if len(lacking) <= 1 else -math.inf
+    return max(least, _LEAST_IF_REPEATED) if len(lacking) <= 1 else least
 
 
 def spans_at_fault(statement: Statement, new: Sequence[Term], evidence: str) -> list[Span]:

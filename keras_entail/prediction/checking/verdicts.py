@@ -92,7 +92,7 @@ class Inquiry:
         if self.answer is None:
             return _not_valid(classes)
         calibration = Signals(*classes.about.get("calibration", support.USUAL_CALIBRATION))
-        least = support.least_logit(self.statement, self.index.text((self.covering[0],)))
+        least = support.least_logit(self.statement, self.new, self.index.text((self.covering[0],)))
         shares, entailed = (
             self.answer.probabilities,
             self.signals(classes).support(calibration, least),

@@ -10,11 +10,13 @@ from literal_model import Literal
 
 import keras_entail
 from keras_entail import Citation
+from keras_entail.backbones.short_names import SHORT_NAMES
 from keras_entail.cli import flags
 from keras_entail.cli.main import main
 from keras_entail.prediction.checking.evidence import Index
 from keras_entail.prediction.checking.statements import statements_of
 from keras_entail.prediction.checking.verdicts import Row, inquiries_of
+from keras_entail.prediction.classes import Classes
 
 PASSAGES = ["The mill opened in 1850.", "The mill made flour.\nIt's shut now."]
 
@@ -36,6 +38,11 @@ PASSAGES = ["The mill opened in 1850.", "The mill made flour.\nIt's shut now."]
         ("Patel et al. [2010] studied bees.", ["Patel et al. [2010] studied bees."], 0),
         ("Myths:\n- The bridge is open.", ["It is not true that The bridge is open."], 1),
         ("Tom Hale left. He was ill.", ["Tom Hale left.", "Tom Hale was ill."], 0),
+        ("Let's break it down.\n\nSUMMARY\n\nIt opened.\n\nHappy coding!", ["It opened."], 3),
+        ("Okay, I've read through the text. I have read Emma.", ["I have read Emma."], 1),
+        ("It opened ([a.org](https://a.org/b)).", ["It opened."], 0),
+        ("Ann must:\n(a) sing; and\n(b) dance.", ["Ann must sing.", "Ann must dance."], 1),
+        ("Here is how they compare:\n\n|Plan|Fee|\n|-|-|\n|A|$1|", ["The fee of plan A is $1."], 1),
         ("According to passage 2, the mill opened.", ["The mill opened."], 0),
     ],
 )
@@ -50,6 +57,7 @@ def test_a_short_answer_is_read_with_its_question():
         statements_of(answer, "Is the mill open?")[0][0].hypothesis for answer in ("Yes.", "No.")
     ]
     assert said == ["The mill is open.", "It is not true that the mill is open."]
+    assert statements_of("**12**", "How many came?")[0][0].hypothesis == "How many came? 12."
 
 
 def test_a_document_s_item_keeps_its_lead_in():
@@ -122,3 +130,22 @@ def test_evaluate_scores_texts_as_classify_answers_them():
     texts, labels = ["sports news", "cooking news", "cooking news"], ["sports", "cooking", "sports"]
     scores = keras_entail.evaluate(Literal(), pandas.DataFrame({"text": texts, "label": labels}))
     assert scores["accuracy"] == pytest.approx(2 / 3)
+
+
+@pytest.mark.parametrize(
+    ("claim", "entailed", "passes"),
+    [
+        ("Dr. Singh works at Mt. Carmel College.", 0.01, False),
+        ("A double room on the second floor of the old hotel by the sea costs $190.", 0.3, False),
+        ("A double room on the second floor of the old hotel is close to the college.", 0.01, True),
+    ],
+)
+def test_known_words_outweigh_a_model_s_doubt_only_in_a_long_paraphrase(claim, entailed, passes):
+    document = (
+        "Dr. Singh works in the old hotel by the sea. Mt. Carmel College is close. "
+        "A double room costs $120. It is on the second floor."
+    )
+    (inquiry,), _ = inquiries_of(Row(document, claim))
+    inquiry.answer = keras_entail.Prediction("no", {"yes": entailed, "no": 1 - entailed}, True)
+    classes = Classes(("yes", "no"), "yes", None, "no", SHORT_NAMES["check-base"].about)
+    assert (inquiry.judged(classes).label == "yes") == passes
