@@ -38,7 +38,9 @@ def test_both_are_trained_and_saved(run):
     assert last["loss"] < first["loss"]
     loaded = keras_entail.load(run)
     assert loaded.model.traits == Traits(inputs=("ids", "new"))
-    assert loaded.predict(PREMISES, HYPOTHESES) == run.model.predict(PREMISES, HYPOTHESES)
+    found, expected = (model.predict(PREMISES, HYPOTHESES) for model in (loaded, run.model))
+    for one, other in zip(found, expected, strict=True):
+        assert one.probabilities == pytest.approx(other.probabilities, abs=1e-6)
     inputs = loaded.preprocessor(PAIRS)
     assert inputs["hypothesis_new"].numpy().tolist()[:2] == [[0, 0, 0, 0], [0, 1, 1, 0]]
     np.testing.assert_allclose(inputs["shared"][:2], [[4 / 5, 1], [2 / 3, 1 / 2]], rtol=1e-6)

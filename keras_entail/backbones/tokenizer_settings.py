@@ -70,8 +70,13 @@ def added_tokens(
     return list(tokens.values())
 
 
-def with_added(tokenizer: Any, tokens: list[dict[str, Any]], lower: bool, strip: bool) -> Any:
-    """Tokens that are not `normalized` are sought first, in the text as it is written."""
+def with_added(
+    tokenizer: Any, tokens: list[dict[str, Any]], lower: bool, strip: bool, space: int
+) -> Any:
+    """Tokens that are not `normalized` are sought first, in the text as it is written.
+
+    Each stretch between those loses its last spaces. Before one of the others, a space is `space`.
+    """
 
     def spelled(text: str) -> str:
         if strip:
@@ -92,7 +97,9 @@ def with_added(tokenizer: Any, tokens: list[dict[str, Any]], lower: bool, strip:
         }
         if rows:
             listed = json.dumps([[text, *rest] for text, rest in rows.items()])
-            tokenizer = AddedTokens(tokenizer, listed, lower and normalized, strip and normalized)
+            tokenizer = AddedTokens(
+                tokenizer, listed, lower and normalized, strip and normalized, space * normalized
+            )
     return tokenizer
 
 

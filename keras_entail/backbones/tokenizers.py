@@ -30,7 +30,9 @@ def read_tokenizer(
     lower = getattr(tokenizer, "lower", ["lower"] in getattr(tokenizer, "steps", []))
     strip = getattr(tokenizer, "strip_accents", False)
     ids = {**ids, **{token["content"]: token["id"] for token in added}}
-    return tokenizer_settings.with_added(tokenizer, added, lower, strip), ids
+    is_deberta = hasattr(tokenizer, "steps") and "[CLS]" in ids
+    space = ids.get("\u2581", -1) + 1 if is_deberta else 0
+    return tokenizer_settings.with_added(tokenizer, added, lower, strip, space), ids
 
 
 def _from_older_files(folder: Path, given: Mapping[str, Any], plain: bool) -> tuple[Any, Any]:

@@ -8,6 +8,7 @@ import tensorflow as tf
 import tensorflow_text as tf_text
 
 _CUT = "\ufffe"  # not a character, and so free to mark where a token starts and ends
+_LONE_SPACE = "\uffff"  # nor is this one
 _SPACES = r"[\s\v\x{85}\p{Z}]*"
 
 
@@ -21,6 +22,7 @@ class AddedTokens(keras.layers.Layer):
             to its left and to its right.
         lower: Whether they are sought in the text in lower case.
         strip_accents: Likewise without its combining marks.
+        space: The id plus one that a space before such a token has; 0 if it has none.
     """
 
     def __init__(
@@ -29,21 +31,22 @@ class AddedTokens(keras.layers.Layer):
         tokens: str,
         lower: bool = False,
         strip_accents: bool = False,
+        space: int = 0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.supports_jit = False
-        self.inner, self.tokens, self.lower, self.strip_accents = (
-            inner,
-            tokens,
-            lower,
-            strip_accents,
-        )
-        self.lookup = keras.layers.StringLookup(vocabulary=[t[0] for t in json.loads(tokens)])
+        self.inner, self.tokens, self.space = inner, tokens, space
+        self.lower, self.strip_accents = lower, strip_accents
+        texts = [token[0] for token in json.loads(tokens)] + [_LONE_SPACE] * bool(space)
+        self.lookup = keras.layers.StringLookup(vocabulary=texts)
         self.built = True
 
     def call(self, sentences: tf.Tensor) -> tf.RaggedTensor:
-        tokens, text = json.loads(self.tokens), tf.strings.regex_replace(sentences, _CUT, "\ufffd")
+        tokens, text = (
+            json.loads(self.tokens),
+            tf.strings.regex_replace(sentences, f"[{_CUT}{_LONE_SPACE}]", "\ufffd"),
+        )
         if self.strip_accents:
             text = tf.strings.regex_replace(tf_text.normalize_utf8(text, "NFD"), r"\p{Mn}", "")
         if self.lower:
@@ -57,6 +60,11 @@ class AddedTokens(keras.layers.Layer):
             marked = tf.strings.regex_replace(
                 marked, f"({_CUT}(?:{_one_of(right)}){_CUT}){_SPACES}", r"\1"
             )
+        if self.space:
+            marked = tf.strings.regex_replace(
+                marked, rf"\s({_CUT}(?:{_one_of(tokens)}){_CUT})", rf"{_CUT}{_LONE_SPACE}\1"
+            )
+            tokens.append([_LONE_SPACE, self.space])
         parts = tf.strings.split(marked, _CUT)
         ids = tf.gather([0, *(token[1] for token in tokens)], self.lookup(parts.values))
         own = tf.RaggedTensor.from_row_lengths(
@@ -67,7 +75,7 @@ class AddedTokens(keras.layers.Layer):
         return tf.RaggedTensor.from_row_splits(both.values, splits, validate=False)
 
     def get_config(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("tokens", "lower", "strip_accents")}
+        own = {name: getattr(self, name) for name in ("tokens", "lower", "strip_accents", "space")}
         return {
             **super().get_config(),
             **own,

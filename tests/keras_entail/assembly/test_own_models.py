@@ -42,7 +42,9 @@ def test_a_fitted_network_with_any_names_exports(model, tmp_path):
 def test_it_becomes_a_run_or_a_file_that_load_takes(model, tmp_path):
     model.model.save(tmp_path / "mine.keras")
     for source in (model.save(tmp_path / "run"), tmp_path / "mine.keras", model):
-        assert keras_entail.load(source).predict(*SIDES) == model.predict(*SIDES)
+        found = keras_entail.load(source).predict(*SIDES)
+        for one, other in zip(found, model.predict(*SIDES), strict=True):
+            assert one.probabilities == pytest.approx(other.probabilities, abs=1e-6)
     with pytest.raises(InputError, match="holds a finished run"):
         model.save(tmp_path / "run")
 

@@ -121,6 +121,8 @@ def test_a_stored_run_is_pickled_and_exported_in_int8(kernel, native, tmp_path, 
 @pytest.mark.parametrize("vnni", [False, True])
 def test_the_largest_products_are_exact(vnni, kernel, monkeypatch):
     """Without VNNI, two neighbouring products must fit into 16 bits."""
+    if vnni and not int8.has_vnni():
+        pytest.skip("this CPU has no VNNI")
     monkeypatch.setattr(int8, "has_vnni", lambda: vnni)
     weights = np.float32([[1, -1, 1]] * 32 + [[1, -1, 1], [1, -1, -1]] * 16 + [[1, -1, 0]])
     product = tf.function(int8.Product(weights, np.zeros(3, "f"), lowest=0.0), autograph=False)
