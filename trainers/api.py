@@ -104,6 +104,8 @@ def train(
 def classifier_trainer(job: Job, given: Corpus) -> "ClassifierTrainer":
     if not (named := classes.named_classes(job, given)):
         given = dataclasses.replace(given, labels=classes.with_lacking(job, given) or given.labels)
+    elif not job.reading.labels:  # so that the new run remembers them too
+        job = dataclasses.replace(job, reading=dataclasses.replace(job.reading, labels=named))
     corpus, counts = splits.checked(given, named, job.folds), splits.count_unlabelled(given)
     if job.teacher is not None:
         corpus = splits.with_unlabelled(corpus, given, job.unlabelled, job.reading)

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from keras_entail.atomic import replacing
 from keras_entail.data.predicted import KEPT
 from keras_entail.errors import InputError
-from keras_entail.files import PathLike
+from keras_entail.files import PathLike, TextFile
 from keras_entail.files.cells import inert
 from keras_entail.files.sheets import cell_text
 
@@ -40,7 +40,7 @@ def check_destination(flag: str, path: Path | None, *others: PathLike | None) ->
         return
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"{path}: {flag} takes a file in a folder that exists")
-    for other in map(Path, filter(None, others)):
+    for other in (TextFile.at(place).path for place in others if place):  # BOOK.xlsx#SHEET too
         both_exist = path.exists() and other.exists()
         if path.samefile(other) if both_exist else path.resolve() == other.resolve():
             raise InputError(f"{path}: is the input, or is written already; choose another {flag}")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from keras_entail.data.columns import Columns, Remembered
-from keras_entail.data.labels import is_no_label, same_labels
+from keras_entail.data.labels import is_no_label, is_numbered, same_labels
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
 from keras_entail.files.text_file import check_encoding
@@ -49,9 +49,10 @@ class Reading:
         """Adds the columns and the renamings that a run remembers, unless it has its own."""
         known = (config or {}).get("reading", {})
         columns = self.columns or (Remembered(known["columns"]) if "columns" in known else None)
-        return Reading(
-            columns, self.encoding, self.label_map or known.get("label_map"), self.labels
-        )
+        renamed = known.get("label_map", {})
+        if self.labels:  # they say anew what each number means
+            renamed = {old: new for old, new in renamed.items() if not is_numbered(old)}
+        return Reading(columns, self.encoding, self.label_map or renamed or None, self.labels)
 
     def file(self, place: PathLike | TextFile) -> TextFile:
         return TextFile.at(place, self.encoding)

@@ -10,7 +10,8 @@ from keras_entail.data.reader import PairSource
 from keras_entail.data.reading import LabelMap, Reading
 from keras_entail.errors import InputError
 from keras_entail.evaluation.intervals import paired_difference
-from keras_entail.evaluation.marks import Marked, mark
+from keras_entail.evaluation.marks import Marked, mark, remembered_numbering
+from keras_entail.evaluation.scores import with_run_defaults
 from keras_entail.prediction.predictor import Predictor
 
 _LOG = logging.getLogger(__name__)
@@ -39,8 +40,9 @@ def compare(
     """
     if not (a.labels and b.labels):
         raise InputError("compare takes two classifiers, and a probability model is none")
-    reading = Reading(columns, encoding, label_map, labels).with_defaults(a.config)
+    pairs, reading = with_run_defaults(pairs, Reading(columns, encoding, label_map, labels), a)
     rows = scored_rows(pairs, reading, documents=documents)
+    labels = labels or remembered_numbering(rows, a, b)
     first, second = _alike(mark(a, rows, labels), mark(b, rows, labels))
     same = same_labels(second.labels, first.labels)
     differing = [

@@ -119,8 +119,7 @@ def mark(
     """Asks a classifier about the labelled rows. `numbered` says what 0, 1, 2 ... mean."""
     if rows and isinstance(rows[0], Text):
         return _mark_texts(model, rows, numbered)
-    if not numbered and any(is_numbered(row.label) for row in rows):
-        numbered = (model.config or {}).get("reading", {}).get("labels")
+    numbered = numbered or remembered_numbering(rows, model)
     claims, names = bool(rows) and isinstance(rows[0], Claim), _plain_names(model, rows)
     classes, spelled = tuple(names.values()), {own.casefold(): name for own, name in names.items()}
     if classes != model.labels:
@@ -152,6 +151,16 @@ def mark(
     marked = Marked(gold, predictions, labels, len(rows) - len(gold), grouping)
     _note_missing_contradictions(marked, rows)
     return marked
+
+
+def remembered_numbering(rows: Sequence[Pair], *models: Predictor[Any]) -> Sequence[str] | None:
+    """Returns what 0, 1, 2 ... meant in the models' training files, if the rows have such."""
+    if not any(is_numbered(row.label) for row in rows):
+        return None
+    known = {tuple((m.config or {}).get("reading", {}).get("labels", ())) for m in models} - {()}
+    if len(known) > 1:
+        raise InputError("the runs numbered their labels differently; give this file's --labels")
+    return next(iter(known), None)
 
 
 def _plain_names(model: Predictor[Any], rows: Sequence[Pair]) -> dict[str, str]:

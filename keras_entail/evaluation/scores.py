@@ -1,10 +1,11 @@
 """`evaluate`: a model's scores on labelled rows."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from keras_entail.data.documents import scored_rows
+from keras_entail.data.pairs import Pair
 from keras_entail.data.phrase_pairs import PhrasePairs, read_gold
 from keras_entail.data.reader import PairSource
 from keras_entail.data.reading import LabelMap, Reading
@@ -49,10 +50,19 @@ def evaluate(
         `accuracy_interval`.
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
-    reading = Reading(columns, encoding, label_map, labels).with_defaults(model.config)
+    pairs, reading = with_run_defaults(pairs, Reading(columns, encoding, label_map, labels), model)
     if not model.labels:
         given = read_gold(pairs, reading=reading)
         if isinstance(given, PhrasePairs):
             return score_phrases(model, given)
         return score_labels(model, given, labels)
     return mark(model, scored_rows(pairs, reading, documents=documents), labels).scores(breakdown)
+
+
+def with_run_defaults(
+    pairs: PairSource, reading: Reading, model: Predictor[Any]
+) -> tuple[PairSource, Reading]:
+    """`Pair`s have been read already. To rename their labels again could undo the first time."""
+    rows: Any = list(pairs) if isinstance(pairs, Iterator) else pairs
+    is_read = isinstance(rows, Sequence) and any(isinstance(row, Pair) for row in rows[:1])
+    return rows, reading if is_read else reading.with_defaults(model.config)

@@ -31,6 +31,10 @@ class BasePredictor(Generic[Answer]):
         """Returns what `serving_default` would, for one batch of encoded strings."""
         raise NotImplementedError
 
+    def _as_one(self, job: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Runs a job of several batches, so that one version of the model answers them all."""
+        return job(*arguments, **options)
+
     @overload
     def predict(self, premise: str, hypothesis: str) -> Answer: ...  # type: ignore[overload-overlap]
 

@@ -95,7 +95,8 @@ class Predictor(BasePredictor[Answer]):
 
     def _has_logic(self) -> bool:
         made_for_check = "calibration" in getattr(self.model, "about", {})
-        return made_for_check or self.preprocessor.feature("logic") is not None
+        decides = getattr(self.model, "decision", None) is not None
+        return made_for_check or (decides and self.preprocessor.feature("logic") is not None)
 
     def _stored_meanings(self) -> Mapping[str, str]:
         return dict(getattr(self.model, "about", {}).get("meanings", {}))

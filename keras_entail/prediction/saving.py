@@ -35,7 +35,9 @@ def run_of(model: Any) -> Any:
     ):
         if folder.is_run(Path(model).parent) and Path(model).name == folder.MODEL:
             return Path(model).parent
-        return save_run(open_file(Path(model)), _scratch(), None, overwrite=False)
+        run = save_run(open_file(Path(model)), _scratch(), None, overwrite=False)
+        shutil.copyfile(model, run / folder.MODEL)  # a job that resumes must find the same bytes
+        return run
     if isinstance(model, str | os.PathLike):
         return as_run(model) if short_name(model) else model
     return model if model is None else model.save(_scratch())

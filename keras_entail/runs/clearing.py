@@ -37,7 +37,7 @@ def log_files(run: Path) -> list[Path]:
     """Returns TensorBoard's files, of the run itself and of each of its stages."""
     patterns = [
         f"{stage}{part}/events.out.tfevents.*"
-        for stage in ("", "*/")
+        for stage in ("", "second/", "fold_[0-9]*/")
         for part in ("train", "validation")
     ]
     return [file for pattern in patterns for file in (run / folder.LOGS).glob(pattern)]
@@ -55,7 +55,8 @@ def remove(files: Iterable[Path], within: Path) -> None:
 def run_files(run: Path) -> list[Path]:
     """The config comes first, so that a run is never finished and yet without its model."""
     results = [run / name for name in reversed(RESULTS)] * folder.is_run(run)
-    return [*results, *checkpoint_files(run), *log_files(run)]
+    ours = [*results, *checkpoint_files(run)]
+    return [*ours, *log_files(run)] if ours else []
 
 
 def repeated_runs(out: Path, what: str) -> list[str] | None:
@@ -81,7 +82,7 @@ def trial_files(out: Path) -> Iterator[Path]:
     yield from (trials / name for name in ("state.json", "oracle.json"))
     yield from trials.glob("tuner*.json")
     for trial in trials.glob("trial_*"):
-        yield from (*run_files(trial), trial / "trial.json", trial / LOCK)
+        yield from (*run_files(trial), *log_files(trial), trial / "trial.json", trial / LOCK)
 
 
 def remove_others(out: Path, keep: str) -> None:

@@ -46,7 +46,10 @@ class Spelling:
 def learn_spelling(
     phrases: Iterable[str], lemmas: Mapping[str, str], words: Collection[str]
 ) -> Spelling:
-    """Maps `words` to those of `phrases`: by `lemmas`, or else by cutting off an ending."""
+    """Maps `words` to those of `phrases`: by `lemmas`, or else by cutting off an ending.
+
+    It names only `words` and their forms, since any other word may be too rare to store.
+    """
     known: set[str] = set()
     garments: collections.Counter[str] = collections.Counter()
     modifiers: collections.Counter[str] = collections.Counter()
@@ -59,17 +62,24 @@ def learn_spelling(
             modifiers.update(rest[:-1])
         elif first == "in" and 0 < len(rest) <= 2:
             places[rest[-1]] += 1
-    forms = {word: lemma for word, lemma in lemmas.items() if lemma in words or lemma in known}
+    forms = {
+        word: lemma
+        for word, lemma in lemmas.items()
+        if lemma in words or (word in words and lemma in known)
+    }
     for word in words:
         if word not in lemmas and word not in known:
             forms[word] = next((stem for stem in _stems(word) if stem in known), word)
     # A phrase goes through the table too, so "paintings" must end where "painting" does.
     forms = {word: forms.get(form, form) for word, form in forms.items()} | FIXED_FORMS
     worn = [word for word, count in garments.most_common(_MOST_WEAR_WORDS) if count > places[word]]
-    between = ["and", *(word for word, _ in modifiers.most_common(_MOST_WEAR_WORDS))]
+    between = [
+        "and",
+        *(word for word, _ in modifiers.most_common(_MOST_WEAR_WORDS) if word in words),
+    ]
     return Spelling(
         {word: form for word, form in sorted(forms.items()) if word != form},
-        sorted({forms.get(word, word) for word in worn} - {""}),
+        sorted({forms.get(word, word) for word in worn if word in words} - {""}),
         sorted({forms.get(word, word) for word in between} - {"", "in", "on", "with", "of"}),
     )
 

@@ -24,10 +24,12 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    """`observe` is told the rows of each batch."""
+    """`observe` is told the rows of each batch, and `as_one` keeps its parts on one version."""
 
-    def __init__(self, run: Run, observe: Callable[[float], None]) -> None:
-        self._run, self._observe = run, observe
+    def __init__(
+        self, run: Run, observe: Callable[[float], None], as_one: Callable[..., Any]
+    ) -> None:
+        self._run, self._observe, self._as_one = run, observe, as_one
         self._waiting: queue.SimpleQueue[_Waiting] = queue.SimpleQueue()
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -66,7 +68,11 @@ class Batcher:
         parts = list(
             like_sized([len(p) + len(h) for p, h in zip(premises, hypotheses, strict=True)])
         )
-        found = [self._run(premises[rows], hypotheses[rows]) for rows in parts]
+
+        def run() -> list[Mapping[str, np.ndarray]]:
+            return [self._run(premises[rows], hypotheses[rows]) for rows in parts]
+
+        found = self._as_one(run) if len(parts) > 1 else run()
         order = np.argsort(np.concatenate(parts))
         return {name: np.concatenate([part[name] for part in found])[order] for name in found[0]}
 
@@ -75,8 +81,8 @@ class Batched(BasePredictor[Any]):
     """A judge for many threads. Proofs have a queue of their own, since the first is slow."""
 
     def __init__(self, backend: BasePredictor[Any], observe: Callable[[float], None]) -> None:
-        self.pairs = Batcher(backend._outputs, observe)
-        self.chains = Batcher(backend._chains, lambda _: None)
+        self.pairs = Batcher(backend._outputs, observe, backend._as_one)
+        self.chains = Batcher(backend._chains, lambda _: None, backend._as_one)
 
     def _outputs(self, premises: np.ndarray, hypotheses: np.ndarray) -> Arrays:
         return self.pairs.submit(premises, hypotheses).result()

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import types
 import zipfile
 
 import pytest
@@ -10,9 +11,13 @@ import keras_entail
 import trainers
 from keras_entail import InputError, Pair
 from keras_entail.cli.main import main
+from keras_entail.cli.output import check_output
 from keras_entail.corpora.corpus import Corpus, find_splits
 from keras_entail.data.labels import meanings
+from keras_entail.evaluation.marks import remembered_numbering
+from keras_entail.runs import clearing
 from keras_entail.runs.folder import model_digest
+from keras_entail.text.forms import learn_spelling
 from trainers import nli
 from trainers.jobs import splits
 from trainers.sweep.__main__ import main as sweep
@@ -114,12 +119,9 @@ def test_a_class_that_the_rows_lack_is_kept_and_not_trained_away(rows, tmp_path)
 def test_labels_of_unknown_meaning_are_matched_to_the_head(rows, tmp_path, caplog):
     names = {"entailment": "Tick", "neutral": "Ask", "contradiction": "Flag"}
     renamed = [dataclasses.replace(row, label=names[row.label]) for row in rows]
-    run = trainers.train(renamed, init="snli-small", epochs=0, out=tmp_path)
+    run = trainers.train(renamed, init="snli-small", overrule=True, epochs=0, out=tmp_path)
     assert "Ask is neutral, Flag is contradiction, Tick is entailment" in caplog.text
-    model, start = (
-        keras_entail.load(run.path, logic=True),
-        keras_entail.load("snli-small", logic=True),
-    )
+    model, start = run.model, keras_entail.load("snli-small", logic=True)
     pair = "The man does not own a dog.", "The man does not own a poodle."
     expected = {names[label]: p for label, p in start.predict(*pair).probabilities.items()}
     assert model.predict(*pair).probabilities == pytest.approx(expected, abs=1e-5)
@@ -204,3 +206,49 @@ def test_the_only_row_of_a_label_is_never_set_aside():
     for place in range(1, 20):
         pairs = [Pair(f"p {n}", "h", "rare" if n == place else "ab"[n % 2]) for n in range(20)]
         assert pairs[place] in splits.checked(Corpus("", [pairs]), None).train[0]
+
+
+def test_a_remembered_renaming_is_made_once(rows, file, write, tmp_path, capsys):
+    swap = {"entailment": "contradiction", "contradiction": "entailment", "0": "neutral"}
+    run = trainers.train(file, out=tmp_path / "run", label_map=swap, **TINY)
+    entailed = [row for row in rows if row.label == "entailment"][:3]
+    lines = [f"{row.premise}\t{row.hypothesis}\t" for row in entailed]
+    for label, flags, meant in [
+        ("entailment", [], "contradiction"),
+        ("0", ["--labels", "entailment,neutral,contradiction"], "entailment"),
+    ]:
+        text = "\n".join(["premise\thypothesis\tlabel", *(line + label for line in lines)])
+        capsys.readouterr()
+        assert (
+            main(
+                ["evaluate", str(run.path), "--input", str(write("a.tsv", text)), "--json", *flags]
+            )
+            == 0
+        )
+        assert json.loads(capsys.readouterr().out)["per_class"][meant]["support"] == 3
+
+
+def test_runs_that_numbered_their_labels_differently_are_not_compared():
+    a, b = (types.SimpleNamespace(config={"reading": {"labels": [*own]}}) for own in ("xy", "yx"))
+    assert remembered_numbering([Pair("A.", "B.", "0")], a, a) == ("x", "y")
+    with pytest.raises(InputError, match="numbered their labels differently"):
+        remembered_numbering([Pair("A.", "B.", "0")], a, b)
+
+
+def test_a_sheet_s_answers_do_not_replace_its_workbook(write):
+    book = write("book.xlsx", "theirs")
+    with pytest.raises(InputError, match="is the input"):
+        check_output(book, f"{book}#Sheet1")
+
+
+def test_a_user_s_own_tensorboard_logs_are_not_ours(write, tmp_path):
+    logs = [write(f"out/logs/{own}train/events.out.tfevents.1", "mine") for own in ("", "mine/")]
+    clearing.remove_others(tmp_path / "out", keep="sweep")
+    assert all(log.exists() for log in logs)
+    assert clearing.log_files(tmp_path / "out") == logs[:1]
+
+
+def test_a_spelling_names_no_word_that_is_not_stored():
+    spelling = learn_spelling(["wear zorb quux", "wear red hat"], {"zorbs": "zorb"}, {"red", "hat"})
+    assert (spelling.garments, spelling.modifiers) == (["hat"], ["and", "red"])
+    assert "zorbs" not in spelling.forms

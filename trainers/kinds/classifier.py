@@ -11,6 +11,8 @@ import tensorflow as tf
 
 from keras_entail.assembly import encoding
 from keras_entail.corpora.corpus import Corpus
+from keras_entail.data.labels import ENTAILMENT, meanings
+from keras_entail.errors import InputError
 from keras_entail.evaluation.comparison import before_and_after
 from keras_entail.evaluation.marks import Marked, mark
 from keras_entail.evaluation.mistakes import explained
@@ -70,6 +72,9 @@ class ClassifierTrainer(Trainer):
     def _examples(self, spec: ModelSpec) -> tuple[Preprocessor, list[Examples]]:
         """Returns the preprocessor, and what it makes of each training file and then of dev."""
         start, features = self._starts[spec], self._features(spec)
+        meant = meanings(start.labels, start.meanings).values()
+        if self.job.features.get("overrule") and ENTAILMENT not in meant:
+            raise InputError("--overrule needs a label that means entailment; give --label-map")
         words = start.vocabulary(spec.settings).words
         taught_too = bool(self._teacher and spec.values["teacher_share"])
         if (key := (start, words, taught_too, *features)) not in self._encoded:

@@ -19,8 +19,11 @@ from trainers.starts.start import Start
 def delivered(
     spec: ModelSpec, start: Start, preprocessor: Preprocessor, network: keras.Model
 ) -> Classifier:
-    offered = (feature.decision(start.labels) for feature in preprocessor.features)
-    decision = next(filter(None, offered), None) or start.decision()
+    meant = [start.meanings.get(label, label) for label in start.labels]
+    decision = next(filter(None, (each.decision(meant) for each in preprocessor.features)), None)
+    if decision and start.meanings:
+        decision = decision.respelled(start.labels, start.meanings)
+    decision = decision or start.decision()
     about = {"meanings": dict(start.meanings)} if start.meanings else None
     traits = None if spec.name == OWN_MODEL else spec.traits
     return Classifier(

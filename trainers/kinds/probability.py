@@ -1,6 +1,7 @@
 """From a graph, probability pairs and sentences to probability models."""
 
 import collections
+import itertools
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +25,7 @@ from keras_entail.runs.cross_fit import CrossFit, folds_of
 from keras_entail.runs.writer import RunWriter
 from keras_entail.text.forms import learn_spelling
 from keras_entail.text.normalizer import PhraseNormalizer
-from keras_entail.text.vocabulary import Vocabulary, WordCounts
+from keras_entail.text.vocabulary import LEAST_SENTENCES, Vocabulary, WordCounts
 from trainers.engine import loop
 from trainers.engine.steps import Objective
 from trainers.jobs.job import Job
@@ -55,14 +56,26 @@ class ProbabilityTrainer(Trainer):
         words = collections.Counter(word for phrase in self._phrases for word in phrase.split())
         texts = [*words, *(text for pair in pairs for text in (pair.premise, pair.hypothesis))]
         counts = count_in_texts(reader, texts)
-        # A word of the phrases was counted as one sentence. It is in as many as there are phrases.
-        counts.sentences.subtract(words.keys())
-        counts.sentences.update(
-            word for phrase in set(self._phrases) for word in set(phrase.split())
-        )
+        counts.sentences.subtract(words.keys())  # each was counted as a sentence of its own
+        counts.sentences.update({word: len(own) for word, own in self._sources_of_words().items()})
         if reader.normalizer is None:
             counts.update({word: count for word, count in words.items() if word in counts})
         return counts
+
+    def _sources_of_words(self) -> dict[str, set[int | str]]:
+        """Returns some of each word's images, or phrases in files. A caption has many phrases."""
+        found: dict[str, set[int | str]] = collections.defaultdict(set)
+        graph, files = self._data.graph, self._data.files
+        if graph:
+            starts, images = graph.matrix.indptr.tolist(), graph.matrix.indices
+            for phrase, span in zip(graph.phrases, itertools.pairwise(starts), strict=True):
+                for word in phrase.split():
+                    if len(found[word]) < LEAST_SENTENCES:
+                        found[word].update(images[slice(*span)][:LEAST_SENTENCES].tolist())
+        for phrase in files["train"].phrases if "train" in files else ():
+            for word in phrase.split():
+                found[word].add(phrase)
+        return found
 
     def _reading(self, spec: ModelSpec) -> tuple[Vocabulary, Preprocessor]:
         """Returns the words that are left after normalisation, and what does that."""

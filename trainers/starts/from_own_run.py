@@ -30,6 +30,9 @@ class FromOwnRun(Start):
                 f"--init {job.init}: your own network keeps its classes, {', '.join(own)}; "
                 "rename the labels with --label-map OLD=NEW"
             )
+        layers = {layer.name for layer in self._model.network.layers}
+        if spec.values["calibrate"] and "probabilities" not in layers:
+            raise InputError('calibrate=true needs a last Dense layer named "probabilities"')
         self.labels = tuple(names.get(name, name) for name in own)
         self.reader, self.features = (
             self._model.preprocessor.reader,
@@ -49,6 +52,9 @@ class FromOwnRun(Start):
 
     def classifier(self) -> Classifier:
         return self._model
+
+    def classes(self) -> dict[str, str]:
+        return dict(zip(self.labels, self._model.labels, strict=True))
 
     def decision(self) -> Decision | None:
         return self._model.decision

@@ -15,7 +15,19 @@ PHRASES = [
     "grass",
 ]
 LEMMAS = {"paintings": "painting", "painting": "paint", "mice": "mouse"}
-WORDS = {"hats", "men", "running", "riding", "horses", "grass", "mouse", "parks"}
+WORDS = {
+    "hats",
+    "men",
+    "running",
+    "riding",
+    "horses",
+    "grass",
+    "mouse",
+    "parks",
+    "hat",
+    "red",
+    "silk",
+}
 EXPECTED = {
     "The men in red hats are running.": "man wear red hat run",
     "Five mice dressed in silk aren't riding 2 horses!": "some mouse wear silk not ride two horse",
