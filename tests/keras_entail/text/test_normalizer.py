@@ -15,19 +15,7 @@ PHRASES = [
     "grass",
 ]
 LEMMAS = {"paintings": "painting", "painting": "paint", "mice": "mouse"}
-WORDS = {
-    "hats",
-    "men",
-    "running",
-    "riding",
-    "horses",
-    "grass",
-    "mouse",
-    "parks",
-    "hat",
-    "red",
-    "silk",
-}
+WORDS = {"hats", "men", "running", "riding", "horses", "mouse", "parks", *" ".join(PHRASES).split()}
 EXPECTED = {
     "The men in red hats are running.": "man wear red hat run",
     "Five mice dressed in silk aren't riding 2 horses!": "some mouse wear silk not ride two horse",
