@@ -16,6 +16,7 @@ SOURCE, FIELD = "source", "field"
 _LINE = re.compile(r"[^\n]+")
 _STARTS_ANEW = re.compile(r"(?:[A-Z][\w'/-]*(?: [\w'/-]+){0,3}:\s|\(?[a-z]\) |\[\^?\d+\])")
 _ENDED = re.compile(r"""[.!?][\"'\u201d\u2019)]*$""")
+_NOTHING_MORE = re.compile(r"[*_\s]*\Z")
 _JSON_TOKEN = re.compile(r"""("(?:[^"\\]|\\.)*")(\s*:)?|([\[{])|[\]}]|[^\s,\[\]{}"]+""")
 _JSON_ESCAPE = re.compile(r"\\[nrt]|\\(?=[\"/])")
 _JSON_WORDS = {"true": "yes", "false": "no", "null": "unknown"}
@@ -128,6 +129,8 @@ def _is_title(line: Excerpt, following: str, source: str) -> bool:
     """Whether a line is all in bold or capitals, or is a few titled words above a sentence."""
     (start, end), words = line.span, line.text.split()
     if _ENDED.search(line.text) or line.text.endswith((":", ",")) or len(words) > 12:
+        return False
+    if _NOTHING_MORE.match(source, end):  # a title stands above something
         return False
     if source[max(start - 2, 0) : start] in ("**", "__") and source.startswith(("**", "__"), end):
         return "**" not in source[start:end] and not following[:1].islower()

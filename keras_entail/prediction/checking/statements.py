@@ -57,7 +57,7 @@ def statements_of(claim: str, question: str = "") -> tuple[list[Statement], list
     question = " ".join(question.split())
     sentences = sentences_of(claim)
     if question and len(sentences) == 1 and sentences[0].kind == markdown.HEADING:
-        sentences[0].kind = markdown.PARAGRAPH  # a short answer in bold
+        sentences[0].kind = markdown.PARAGRAPH  # the whole answer, set as a heading
     for sentence in sentences:
         span, words = _with_markup(claim, sentence.words.span), _asserted(sentence.words)
         if reason := _reason_to_skip(sentence, words, question):
