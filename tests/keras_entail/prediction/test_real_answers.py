@@ -40,7 +40,7 @@ PASSAGES = ["The mill opened in 1850.", "The mill made flour.\nIt's shut now."]
         ("Tom Hale left. He was ill.", ["Tom Hale left.", "Tom Hale was ill."], 0),
         ("Let's break it down.\n\nSUMMARY\n\nIt opened.\n\nHappy coding!", ["It opened."], 3),
         ("USA", ["USA."], 0),
-        ("It opened.\n\n**It burned down**\n", ["It opened.", "It burned down."], 0),
+        ("It opened.\n\n**The mill burned**\n", ["It opened.", "The mill burned."], 0),
         ("Okay, I've read through the text. I have read Emma.", ["I have read Emma."], 1),
         ("It opened ([a.org](https://a.org/b)).", ["It opened."], 0),
         ("Ann must:\n(a) sing; and\n(b) dance.", ["Ann must sing.", "Ann must dance."], 1),
