@@ -28,8 +28,8 @@ class PackedNetwork:
         self._traced = tf.function(self._run, autograph=False, reduce_retracing=True)
 
     def __call__(self, features: Features) -> tf.Tensor:
-        # Only in a graph do oneDNN's int8 kernels run, and is bfloat16 rounded alike each time.
-        eager = tf.executing_eagerly() and self.precision == "float32"
+        # Only in a graph is bfloat16 rounded alike each time.
+        eager = tf.executing_eagerly() and self.precision != "bfloat16"
         return self._run(features) if eager else self._traced(dict(features))
 
     def _run(self, features: Features) -> tf.Tensor:

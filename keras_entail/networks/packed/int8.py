@@ -91,7 +91,7 @@ def cpus() -> str:
 
 def guarded(features: Features) -> Features:
     """Makes a graph for VNNI fail at once on a CPU without it, and with it a server's warm-up."""
-    if not has_vnni():
+    if tf.executing_eagerly() or not has_vnni():
         return features
     with tf.control_dependencies([tf.debugging.Assert(_sums_are_exact(), [_NO_VNNI])]):
         return dict(tf.nest.map_structure(tf.identity, features, expand_composites=True))

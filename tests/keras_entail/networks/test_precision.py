@@ -62,9 +62,11 @@ def test_attention_answers_as_its_plain_twin_and_follows_its_weights(sides):
 def test_fewer_bits_stay_close_and_rows_stay_independent(name, precision, backbones, sides, kernel):
     run = name if name == "snli-small" else backbones / name
     model = keras_entail.load(run, precision=precision)
-    together = numbers(model.predict(*sides))
+    op_by_op = numbers(model.predict(*(side[-8:] for side in sides)))
     alone = numbers([model.predict(*pair) for pair in zip(*sides, strict=True)])
+    together = numbers(model.predict(*sides))
     np.testing.assert_allclose(alone, together, atol=1e-5)
+    np.testing.assert_allclose(op_by_op, together[-8:], atol=1e-5)
     valid = together.any(axis=1)
     exact = model.network(model.preprocessor(sides)).numpy()
     assert 1e-5 < np.abs(together - exact)[valid].mean() < 0.01
@@ -131,9 +133,11 @@ def test_the_largest_products_are_exact(vnni, kernel, monkeypatch):
 
 def test_a_graph_for_vnni_is_refused_on_a_cpu_without_it(kernel, monkeypatch):
     monkeypatch.setattr(int8, "has_vnni", lambda: True)
+    model = keras_entail.load("snli-small", precision="int8")
+    assert model.predict("A dog runs.", "It moves.").valid  # op by op, which needs no such CPU
     monkeypatch.setattr(int8, "_sums_are_exact", lambda: tf.constant(False))
     with pytest.raises(tf.errors.InvalidArgumentError, match="made for CPUs with VNNI"):
-        keras_entail.load("snli-small", precision="int8").predict("A dog runs.", "It moves.")
+        model.predict(["A dog runs."] * 65, ["It moves."] * 65)  # too many to run op by op
     assert int8.require_kernels({"QuantizedConv2DWithBias"})
     assert not int8.require_kernels({"MatMul"})
 
