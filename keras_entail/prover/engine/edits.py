@@ -160,7 +160,7 @@ class Editor:
             bits["indifferent"] & (~paired | _across(trees, bits["indifferent"]))
         )
         numeral = paired & bits["bare_numeral"] & _across(trees, bits["bare_numeral"])
-        doubts = tf.reduce_max(match(self.doubts.program, bits, trees), axis=1)
+        doubts = tf.transpose(tf.reduce_max(match(self.doubts.program, bits, trees), axis=2))
         held = tf.cast(doubts, tf.int32) * tf.range(1, len(self.doubts.rules) + 1)
         quiet = full & paired & ~step & bits["premise"]
         floor, floor_kind = (

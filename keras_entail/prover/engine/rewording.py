@@ -24,7 +24,8 @@ class Reworded(NamedTuple):
 def marks_of(rules: tf.Tensor, table: Table) -> Bits:
     """Returns the bits that the rules have left on their words."""
     names = sorted({rule["gives"] for rule in table.rules if "gives" in rule})
-    return Bits(names, table.column(rules, "gives", "", lambda g: [float(g == n) for n in names]))
+    given = table.column(rules, "gives", "", lambda g: [float(g == n) for n in names])
+    return Bits.by_word(names, given)
 
 
 def reword(trees: Trees, own: Bits, table: Table, marks: Marks) -> Reworded:

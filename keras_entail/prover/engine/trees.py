@@ -51,9 +51,9 @@ class Trees:
             "crossed": tf.reduce_max(later * _arcs(swapped), 2) > 0,
             "premise": (tf.range(tf.shape(real)[0]) < tf.shape(real)[0] // 2)[:, None] & real,
         }
-        tags = tf.gather(tf.one_hot(self.tags, len(Tag)), list(map(int, _TAGS)), axis=2)
-        parsed = tf.concat([tf.one_hot(self.roles, len(Role)), tags], axis=2)
-        return Bits([each.name for each in (*Role, *_TAGS)], parsed) | Bits.of(places)
+        tags = tf.gather(tf.one_hot(self.tags, len(Tag), axis=0), list(map(int, _TAGS)))
+        parsed = tf.concat([tf.one_hot(self.roles, len(Role), axis=0), tags], axis=0)
+        return Bits({tuple(each.name for each in (*Role, *_TAGS)): parsed}) | Bits.of(places)
 
     @functools.cached_property
     def places(self) -> tf.Tensor:
@@ -61,8 +61,8 @@ class Trees:
 
     @functools.cached_property
     def present(self) -> tf.Tensor:
-        """`[sentences, words, 1]`."""
-        return _arcs(self.stems != 0)[:, :, None]
+        """`[1, sentences, words]`."""
+        return _arcs(self.stems != 0)[None]
 
     @functools.cached_property
     def _others(self) -> tf.Tensor:

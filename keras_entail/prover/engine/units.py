@@ -158,7 +158,7 @@ class Reader:
         )
 
     def bits(self, units: Units) -> Bits:
-        return Bits(self.names, units.bits)
+        return Bits.by_word(self.names, units.bits)
 
 
 def _cut(text: tf.Tensor) -> tf.Tensor:
@@ -209,7 +209,8 @@ def _with_compounds(units: tf.Tensor, lexicon: Lexicon) -> tuple[tf.Tensor, tf.T
 
 def is_english(bits: Bits) -> tf.Tensor:
     """Returns `[sentences]` booleans. A few unknown words, such as names, do no harm."""
-    opening = (tf.range(tf.shape(bits.values)[1]) == 0) & ~bits["known"]  # a name, for all we know
+    unknown = ~bits["known"]
+    opening = (tf.range(tf.shape(unknown)[1]) == 0) & unknown  # a name, for all we know
     letters = bits["letters"] & ~bits["capital"] & ~opening
     foreign = bits["foreign"] & letters
     known = (bits["known"] | bits["numeral"]) & letters & ~foreign

@@ -44,7 +44,7 @@ class Program:
         bits: The names of those that it reads.
         groups: `[bits, groups]`.
         terms: `[groups + 1, probes]`. The last row is a bias, after which 1 means that it holds.
-        slots: For each slot, how many of the probes, in their order, are its own.
+        slots: For each slot, how many of the probes, in their order, are its own. `word` is last.
         rules: `[probes + 1, rules]`, likewise with a bias.
     """
 
@@ -57,7 +57,9 @@ class Program:
     @classmethod
     def of(cls, rules: Sequence[Rule]) -> Self:
         asked = [[((slot, term), there) for slot, term, there in probes_of(r)] for r in rules]
-        probes = sorted({probe for own in asked for probe, _ in own})
+        probes = sorted(
+            {probe for own in asked for probe, _ in own}, key=lambda p: (p[0] == "word", p)
+        )
         groups = sorted({group for _, term in probes for group, _ in _groups(term)})
         bits = sorted(set().union(*map(bits_of, rules)))
         members = [[(bit, True) for bit in group.split("|")] for group in groups]
