@@ -100,7 +100,7 @@ class Editor:
         link = self._links(
             units, trees, full & paired & (units.forms != _across(trees, units.forms))
         )
-        bits |= Bits.of(
+        bits = bits.with_masks(
             {
                 "kept": same,
                 "equal": paired & (units.forms == _across(trees, units.forms)) & same,
@@ -126,14 +126,14 @@ class Editor:
         by_range, by_value = _of_ranges(facts, ~exact), _of_ranges(facts, exact)
         settled = tf.bitwise.bitwise_and(by_range, FORWARD | EXCLUSION)
         agreed = tf.bitwise.bitwise_and(settled, by_value)  # whether or not it means "at least"
-        bits |= Bits.of({"settles": settled > 0, "agreed": agreed > 0})
-        bits = self._marks(bits, trees, _OF_ENGINE)
+        bits = bits.with_masks({"settles": settled > 0, "agreed": agreed > 0})
+        bits = self._marks(bits, trees.slots, _OF_ENGINE)
         heirs = tf.where(dropped, trees.first_child(bits["heir"]), -1)
         proxies = followed(tf.where(heirs >= 0, heirs, trees.places))
-        bits |= _structure(trees, heirs, proxies)
-        bits = self._marks(bits, trees, {*self.edits.program.bits, *self.doubts.program.bits})
+        bits = bits.with_masks(_structure(trees, heirs, proxies))
+        bits = self._marks(bits, trees.slots, {*self.edits.program.bits, *self.doubts.program.bits})
 
-        table, rule = self.edits, self.edits.first(bits, trees)
+        table, rule = self.edits, self.edits.first(bits, trees.slots)
         computed = [link.relation, by_range, by_value]
         computed += [
             _guess(units, trees, rarity),
@@ -160,7 +160,8 @@ class Editor:
             bits["indifferent"] & (~paired | _across(trees, bits["indifferent"]))
         )
         numeral = paired & bits["bare_numeral"] & _across(trees, bits["bare_numeral"])
-        doubts = tf.transpose(tf.reduce_max(match(self.doubts.program, bits, trees), axis=2))
+        doubts = tf.transpose(match(self.doubts.program, bits, trees.slots))
+        doubts = tf.reduce_max(bits.words.padded(doubts), axis=1)
         held = tf.cast(doubts, tf.int32) * tf.range(1, len(self.doubts.rules) + 1)
         quiet = full & paired & ~step & bits["premise"]
         floor, floor_kind = (
@@ -200,19 +201,17 @@ def _rows_across(trees: Trees, rows: tf.Tensor) -> tf.Tensor:
     return tf.stack([(rows[:, 0] + count // 2) % count, partners], axis=1)
 
 
-def _structure(trees: Trees, heirs: tf.Tensor, proxies: tf.Tensor) -> Bits:
+def _structure(trees: Trees, heirs: tf.Tensor, proxies: tf.Tensor) -> dict[str, tf.Tensor]:
     """Compares the two trees, once each heir has taken the place of its dropped head."""
     tops = followed(tf.where(at(heirs, trees.heads) == trees.places, trees.heads, trees.places))
     heads, roles = at(proxies, at(trees.heads, tops)), at(trees.roles, tops)
     root = roles == Role.ROOT.value
     core = tf.where(root | (roles == Role.NSUBJ.value), roles, 0)
-    return Bits.of(
-        {
-            "bequeaths": heirs >= 0,
-            "moved": ~root & (at(trees.partners, heads) != _across(trees, heads)),
-            "recast": core != _across(trees, core),
-        }
-    )
+    return {
+        "bequeaths": heirs >= 0,
+        "moved": ~root & (at(trees.partners, heads) != _across(trees, heads)),
+        "recast": core != _across(trees, core),
+    }
 
 
 def _owners(trees: Trees, bits: Bits, dropped: tf.Tensor) -> tf.Tensor:

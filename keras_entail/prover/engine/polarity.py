@@ -59,7 +59,7 @@ class Marker:
     def __call__(self, trees: Trees, bits: Bits, effects: tf.Tensor) -> Polarity:
         """`effects` are those of each unit's own row, `[sentences, words, 2, 5]`."""
         scope, reach, edge = self.tables.values()
-        rules = scope.first(bits, trees)
+        rules = scope.first(bits, trees.slots)
 
         def of_rule(key: str) -> tf.Tensor:
             written = scope.column(rules, key, "none", lambda e: effect("none" if e in _OWN else e))
@@ -72,14 +72,17 @@ class Marker:
         own, itself = of_rule("inner") + gathered * hands_on, of_rule("self")
 
         stops = reach.column(
-            reach.first(bits, trees), "stops_at", "", lambda s: [float(s == n) for n in self._stops]
+            reach.first(bits, trees.slots),
+            "stops_at",
+            "",
+            lambda s: [float(s == n) for n in self._stops],
         )
         reached = trees.earlier * (1 - tf.matmul(bits.only(self._stops), stops, transpose_b=True))
         # Below a downward operator, what keeps exclusion gives the whole sentence cover.
         flipped = is_down(tf.matmul(reached, own))[..., None]
         own = tf.where(flipped, tf.gather(own, [0, 1, 2, 4, 3], axis=2), own)
         # No rule says that a place is safe: then it is at best presumed.
-        steps = edge.column(edge.first(bits, trees), "effect", "up soft", effect)
+        steps = edge.column(edge.first(bits, trees.slots), "effect", "up soft", effect)
         steps += tf.matmul(reached, own) + tf.matmul(trees.head, itself)
         phrase = steps + tf.matmul(trees.above, steps)
         return Polarity(phrase, phrase + tf.matmul(trees.child, own) + itself, own)

@@ -10,7 +10,7 @@ from keras_entail.parsers import MAX_WORDS
 from keras_entail.prover.calculus import CODES, MAX_EDITS, UNKNOWN, Grade
 from keras_entail.prover.engine import alignment, rewording, wording
 from keras_entail.prover.engine.edits import Editor, grade_of, kind_of
-from keras_entail.prover.engine.matcher import Marks, Table
+from keras_entail.prover.engine.matcher import Bits, Marks, Table
 from keras_entail.prover.engine.polarity import Marker
 from keras_entail.prover.engine.proofs import best_chain, merged_positions
 from keras_entail.prover.engine.tensors import at, other_side
@@ -107,18 +107,18 @@ class Prover:
         """Returns what each stage makes of the pairs. Whoever writes a rule needs to see that."""
         tokens, names = (tf.reshape(tf.transpose(each), [-1]) for each in texts)
         units = self._read(tokens, names)
-        english = is_english(self._read.bits(units))
         parse = self._parser(units.shown)
         places = tf.zeros_like(parse.heads) + tf.range(tf.shape(parse.heads)[1])
         heads = tf.where(parse.heads > 0, parse.heads - 1, places)
         trees = Trees(heads, parse.roles, parse.tags, units.stems, places)
+        table, own = self._rewordings, self._read.names
+        english = is_english(Bits(trees.words).with_values(own, units.bits))
 
-        table = self._rewordings
-        trees, sources, rules = rewording.reword(trees, self._read.bits(units), table, self._marks)
+        trees, sources, rules = rewording.reword(trees, own, units.bits, table, self._marks)
         written, units = units.text, tf.nest.map_structure(lambda t: at(t, sources), units)
         units = units._replace(text=tf.where(trees.stems != 0, units.text, ""))
-        bits = self._read.bits(units) | trees.bits() | rewording.marks_of(rules, table)
-        bits = self._marks(bits, trees, {*self._mark.wanted, *alignment.MARKS})
+        bits = rewording.with_marks_of(trees.bits().with_values(own, units.bits), rules, table)
+        bits = self._marks(bits, trees.slots, {*self._mark.wanted, *alignment.MARKS})
         polarity = self._mark(trees, bits, units.effects)
         trees = trees.aligned(alignment.align(trees, bits))
         edits, bits = self._edit(units, trees, bits, polarity, self._parser.rarity(units.shown))

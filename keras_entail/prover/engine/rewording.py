@@ -1,5 +1,6 @@
 """Rewording, before the alignment: the table `reword` moves phrases and takes words out."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
@@ -21,22 +22,25 @@ class Reworded(NamedTuple):
     rules: tf.Tensor
 
 
-def marks_of(rules: tf.Tensor, table: Table) -> Bits:
-    """Returns the bits that the rules have left on their words."""
+def with_marks_of(bits: Bits, rules: tf.Tensor, table: Table) -> Bits:
+    """Adds the bits that the rules have left on their words."""
     names = sorted({rule["gives"] for rule in table.rules if "gives" in rule})
     given = table.column(rules, "gives", "", lambda g: [float(g == n) for n in names])
-    return Bits.by_word(names, given)
+    return bits.with_values(names, given)
 
 
-def reword(trees: Trees, own: Bits, table: Table, marks: Marks) -> Reworded:
+def reword(
+    trees: Trees, names: Sequence[str], own: tf.Tensor, table: Table, marks: Marks
+) -> Reworded:
+    """`own` has the bits that each word has by itself, as `[sentences, words, names]`."""
     targets = sorted({rule["attach"] for rule in table.rules if "attach" in rule})
 
     def one_round(_: tf.Tensor, turn: tf.Tensor, *state: tf.Tensor) -> tuple[tf.Tensor, ...]:
         heads, roles, stems, order, earlier = state
         before = Trees(heads, roles, trees.tags, stems, order)
-        bits = own | before.bits() | marks_of(earlier, table)
-        bits = marks(bits, before, {*table.program.bits, *targets})
-        rules = table.first(bits, before)
+        bits = with_marks_of(before.bits().with_values(names, own), earlier, table)
+        bits = marks(bits, before.slots, {*table.program.bits, *targets})
+        rules = table.first(bits, before.slots)
 
         # A word is attached to the nearest one that has the mark which its rule names.
         named = table.column(rules, "attach", "", lambda a: [float(a == t) for t in targets])

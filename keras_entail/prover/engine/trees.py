@@ -8,7 +8,9 @@ import tensorflow as tf
 
 from keras_entail.english.syntax import Role, Tag
 from keras_entail.prover.engine.matcher import Bits
+from keras_entail.prover.engine.packing import Packing
 from keras_entail.prover.engine.tensors import DOUBLINGS, at, other_side
+from keras_entail.prover.rules.patterns import OTHER_SLOTS
 
 _TAGS = [tag for tag in Tag if tag.name not in Role.__members__]
 
@@ -51,18 +53,29 @@ class Trees:
             "crossed": tf.reduce_max(later * _arcs(swapped), 2) > 0,
             "premise": (tf.range(tf.shape(real)[0]) < tf.shape(real)[0] // 2)[:, None] & real,
         }
-        tags = tf.gather(tf.one_hot(self.tags, len(Tag), axis=0), list(map(int, _TAGS)))
-        parsed = tf.concat([tf.one_hot(self.roles, len(Role), axis=0), tags], axis=0)
-        return Bits({tuple(each.name for each in (*Role, *_TAGS)): parsed}) | Bits.of(places)
+        bits = Bits(self.words).with_masks(places)
+        for kinds, values in ((Role, self.roles), (_TAGS, self.tags)):
+            held = self.words.packed(values) == [[int(kind)] for kind in kinds]
+            bits = bits.with_rows((kind.name for kind in kinds), _arcs(held))
+        return bits
 
     @functools.cached_property
     def places(self) -> tf.Tensor:
         return tf.zeros_like(self.heads) + tf.range(tf.shape(self.heads)[1])
 
     @functools.cached_property
-    def present(self) -> tf.Tensor:
-        """`[1, sentences, words]`."""
-        return _arcs(self.stems != 0)[None]
+    def words(self) -> Packing:
+        return Packing(self.stems != 0)
+
+    @functools.cached_property
+    def _sparse(self) -> dict[str, tf.SparseTensor]:
+        return {}
+
+    def slots(self, name: str) -> tf.SparseTensor:
+        """Returns a slot as the matcher takes it."""
+        if name not in self._sparse:
+            self._sparse[name] = self.words.arcs(getattr(self, name), name in OTHER_SLOTS)
+        return self._sparse[name]
 
     @functools.cached_property
     def _others(self) -> tf.Tensor:

@@ -157,9 +157,6 @@ class Reader:
             tf.strings.regex_replace(respelled(text, True), self._book.unit_pattern, "\\1\t")
         )
 
-    def bits(self, units: Units) -> Bits:
-        return Bits.by_word(self.names, units.bits)
-
 
 def _cut(text: tf.Tensor) -> tf.Tensor:
     """Each unit ends in a tab. The last column is empty, so that there always is one."""

@@ -36,7 +36,8 @@ def test_each_rule_holds_in_its_examples(feature, write, table):
     sides = zip(*((example * 2)[:2] for _, example in rules), strict=True)
     texts = texts_of(*(Sentences.of(tf.constant(side)) for side in sides))
     found = types.SimpleNamespace(**feature._prover.inspect(texts))
-    held = match(Program.of([rule for rule, _ in rules]), found.bits, found.trees).numpy().max(2).T
+    held = match(Program.of([rule for rule, _ in rules]), found.bits, found.trees.slots)
+    held = found.bits.words.padded(tf.transpose(held)).numpy().max(1)
     idle = np.maximum(*np.split(held, 2)).diagonal() == 0
     assert [rule["name"] for (rule, _), unused in zip(rules, idle, strict=True) if unused] == []
 
