@@ -13,6 +13,7 @@ import concurrent.futures
 import http.client
 import itertools
 import json
+import os
 import re
 import subprocess
 import sys
@@ -101,14 +102,18 @@ def _under_load(arguments: argparse.Namespace, model: Any, pairs: Pairs) -> None
 
 
 def _on_spark(model: Any, pairs: Pairs, count: int) -> None:
+    import pyspark
     from pyspark.sql import SparkSession
 
     from serving import spark
 
     expected = model.predict(*zip(*pairs, strict=True))
+    # Executors of a local cluster are started from these.
+    os.environ.update(SPARK_HOME=pyspark.__path__[0], PYSPARK_PYTHON=sys.executable)
+    os.environ.update(SPARK_LOCAL_IP="127.0.0.1", SPARK_SCALA_VERSION="2.13")
     session = (
         SparkSession.builder.master("local-cluster[2,1,1024]")
-        .config("spark.ui.enabled", "false")
+        .config(map={"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"})
         .getOrCreate()
     )
     rows = [(n % len(pairs), *pairs[n % len(pairs)]) for n in range(count)]
