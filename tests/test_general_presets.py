@@ -1,6 +1,7 @@
 """`nli-small` and `denotation-small`, as a user finds them after the install."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -69,6 +70,14 @@ def test_nli_small_sees_logic_order_names_and_numbers(general):
 
 
 @pytest.mark.slow
+def test_a_loaded_model_with_frozen_features_is_pickled_and_saved(general, tmp_path):
+    sides = list(zip(*JUDGED, strict=True))
+    expected = general.predict(*sides)
+    general.save(tmp_path / "run")
+    for copy in (pickle.loads(pickle.dumps(general)), keras_entail.load(tmp_path / "run")):
+        assert copy.predict(*sides) == expected
+
+
 def test_fine_tuning_nli_small_keeps_its_logic(small_corpus, tmp_path):
     run = trainers.train(small_corpus, init="nli-small", epochs=1, out=tmp_path)
     found = run.model.explain(*next(iter(JUDGED)))

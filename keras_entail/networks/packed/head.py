@@ -12,7 +12,8 @@ class Head:
     def __init__(self, network: keras.Model, start: keras.KerasTensor) -> None:
         columns = {name: t for name, t in network.input.items() if t.shape[1] is not None}
         self._columns = list(columns)
-        self._model = keras.Model([start, *columns.values()], network.output)
+        # A `Model` would rewrite the history of those inputs, and `network` could not be saved.
+        self._function = keras.Function([start, *columns.values()], network.output)
 
     def __call__(self, values: tf.Tensor, features: Features) -> tf.Tensor:
-        return self._model([values, *(features[name] for name in self._columns)], training=False)
+        return self._function([values, *(features[name] for name in self._columns)])
