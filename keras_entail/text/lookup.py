@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from keras_entail.text.vocabulary import UNKNOWN_BUCKETS
@@ -13,7 +14,8 @@ _UNKNOWN, _PLACEHOLDER = "unknown word", "no word"
 
 def word_lookup(words: Sequence[str]) -> keras.layers.StringLookup:
     return keras.layers.StringLookup(
-        vocabulary=list(words) or [_PLACEHOLDER],
+        # As an array, which Keras does not search for layers.
+        vocabulary=np.array(list(words) or [_PLACEHOLDER], object),
         num_oov_indices=UNKNOWN_BUCKETS,
         mask_token="",
         oov_token=_UNKNOWN,
