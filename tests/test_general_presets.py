@@ -78,6 +78,7 @@ def test_a_loaded_model_with_frozen_features_is_pickled_and_saved(general, tmp_p
         assert copy.predict(*sides) == expected
 
 
+@pytest.mark.slow
 def test_fine_tuning_nli_small_keeps_its_logic(small_corpus, tmp_path):
     run = trainers.train(small_corpus, init="nli-small", epochs=1, out=tmp_path)
     found = run.model.explain(*next(iter(JUDGED)))
