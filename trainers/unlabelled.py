@@ -14,7 +14,8 @@ from typing import Any
 
 from keras_entail.atomic import replacing
 from keras_entail.cli import flags, runtime
-from keras_entail.corpora.rewrites import Rewriter, Row, mismatched
+from keras_entail.corpora.mismatches import mismatched
+from keras_entail.corpora.rewrites import Rewriter, Row
 from keras_entail.data.captions import image_stem, read_captions, read_images
 from keras_entail.data.pairs import Pair
 from keras_entail.data.reader import read_pairs
@@ -24,9 +25,11 @@ from keras_entail.denotation.entailments import entailment_pairs
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import Table
 from keras_entail.files import TextFile
+from keras_entail.text.vectors import locate_vectors, read_vectors
 
 _LOG = logging.getLogger("trainers.unlabelled")
 _GRAPH_PAIRS_AT_ONCE = 2000
+_NEAR_WORDS = 30_000  # the first, and so the most frequent, of a file of vectors
 _SENTENCE_END = re.compile(r"(?<=[a-z\d)]{2}[.!?])\s+(?=[A-Z])")
 _SENTENCE_WORDS = range(4, 26)
 
@@ -43,6 +46,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--graph", metavar="DIR", help="a denotation graph, for pairs of phrases")
     parser.add_argument(
         "--text", **files, help="paragraphs, one a line or in its last cell, as further premises"
+    )
+    parser.add_argument(
+        "--vectors", metavar="FILE", help="word vectors, for pairs with a near word put in"
+    )
+    parser.add_argument(
+        "--max-words",
+        type=flags.positive(int),
+        metavar="N",
+        help="the most words in a new pair, whose premise is cut to fit; a teacher's time "
+        "grows with them",
     )
     parser.add_argument(
         "--rewrites",
@@ -120,7 +133,10 @@ def _run(arguments: argparse.Namespace) -> None:
     paragraphs = [
         row for file in arguments.text for row in _paragraphs(TextFile.at(file, arguments.encoding))
     ]
-    makers = Variations(pairs, [*captions, *paragraphs]).makers()
+    vectors = None
+    if arguments.vectors:
+        vectors = read_vectors(locate_vectors(arguments.vectors), (), _NEAR_WORDS).by_word
+    makers = Variations(pairs, [*captions, *paragraphs], vectors, arguments.max_words).makers()
     if arguments.graph:
         makers["graph phrases"] = _phrases(arguments.graph, unwanted), 1
     made = list(itertools.islice(mixed(makers, given, arguments.seed), arguments.rows))

@@ -4,22 +4,17 @@ Corpora that people wrote have few pairs that differ only in the order of their 
 or in a name, and few that have nothing to do with each other. Teachers are unsure of those too.
 """
 
-import collections
 import random
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL
-from keras_entail.data.pairs import Pair
 from keras_entail.english import numbers
 from keras_entail.english.syntax import Role, Tag, Word
 from keras_entail.english.words import members
-from keras_entail.text.passages import FUNCTION_WORDS
 
 Row = tuple[str, str, str, str]  # kind, premise, hypothesis, label
 Words = list[str]
 
-_TRIES = 100
 _NOUNS = (Tag.NN, Tag.NNS, Tag.NNP)
 _OPTIONAL = (Role.AMOD, Role.ADVMOD, Role.OBL, Role.NMOD, Role.RELCL, Role.ACL, Role.APPOS)
 _SYMMETRIC = ("marr", "me", "join", "border", "resembl", "match", "equal", "fight", "fought", "be")
@@ -28,6 +23,9 @@ _RISKY = members("negative_link", "privative", "hedge", "focus", "disjunction", 
 _RISKY |= members("modal_verb", "negative_head")
 _RISKY |= {f"{verb.removesuffix('e')}{end}" for verb in _RISKY for end in ("s", "es", "ed", "ing")}
 _RISKY |= {"not", "n't", "never", "no", "none", "nobody", "nothing", "all", "every", "few", "most"}
+_DENYING, _RESTRICTING = {*members("negation"), "no", "few"}, {"all", "every", "without"}
+_OTHER_CLAUSES = (Role.CONJ, Role.ADVCL, Role.CCOMP, Role.PARATAXIS, Role.APPOS)
+_NARROWING = (Role.AMOD, Role.NMOD, Role.OBL, Role.RELCL, Role.ACL, Role.COMPOUND)
 
 
 class _Sentence:
@@ -156,6 +154,47 @@ def _other_number(own: _Sentence) -> Words | None:
     return None if old in (new, "one") else own.replaced(([place], [new]))
 
 
+def _with_no(words: Sequence[Word]) -> list[Word] | None:
+    """Turns "a dog barks" into "no dog barks"."""
+    first, noun = words[0], words[words[0].head - 1]
+    if first.form in ("a", "an", "some") and noun.role == Role.NSUBJ:
+        return [first._replace(form="no"), *words[1:]]
+    return None
+
+
+def _downward(own: _Sentence) -> list[int]:
+    """Returns the places where fewer words say more, if one word alone makes them so."""
+    words = own.words
+    risky = [n for n, word in enumerate(words) if word.form in _RISKY]
+    if len(risky) != 1 or words[risky[0]].form not in _DENYING | _RESTRICTING:
+        return []
+    place, head = risky[0], words[risky[0]].head - 1
+    if head < 0:
+        return []
+    if words[place].form in _DENYING and words[head].role == Role.NSUBJ:
+        head = words[head].head - 1
+    outside = {
+        n
+        for inner in own.phrase(head)
+        for clause in own.children(inner, *_OTHER_CLAUSES)
+        for n in own.phrase(clause)
+    }
+    return [n for n in own.phrase(head) if n > place and n not in outside]
+
+
+def _widened(own: _Sentence) -> Words | None:
+    """Leaves a modifier out under a negation, which gives a sentence that entails this one."""
+    scope = _downward(own)
+    choices = [
+        n
+        for n in scope
+        if own.words[n].role in _NARROWING
+        and own.words[n].tag != Tag.NNP
+        and set(own.phrase(n)) <= set(scope)
+    ]
+    return own.replaced((own.phrase(own.rng.choice(choices)), [])) if choices else None
+
+
 class Rewriter:
     """Makes labelled pairs from parsed sentences, which are in lower case."""
 
@@ -168,13 +207,16 @@ class Rewriter:
             if _RISKY.isdisjoint(word.form for word in words)
             and any(w.role == Role.NSUBJ and words[w.head - 1].head == 0 for w in words)
         ]
+        denials = (sentences, filter(None, map(_with_no, self._plain)))
+        usable = ([s for s in some if _widened(_Sentence(s, self._rng, 0))] for some in denials)
+        self._denials = list(filter(None, usable))  # those that were found, and those that we made
         self._kinds: dict[str, tuple[Callable[[_Sentence], Words | None], str, int]] = {
             "shortened": (_Sentence.spelled, ENTAILMENT, 3),
             "swapped conjuncts": (_swapped_conjuncts, ENTAILMENT, 2),
             "moved phrase": (_moved_phrase, ENTAILMENT, 2),
             "passive": (_passive, ENTAILMENT, 2),
             "swapped roles": (_swapped_roles, CONTRADICTION, 3),
-            "swapped nouns": (_swapped_nouns, CONTRADICTION, 2),
+            "swapped nouns": (_swapped_nouns, NEUTRAL, 2),
             "swapped passive": (lambda own: _passive(own, swap=True), CONTRADICTION, 2),
             "negated": (_negated, CONTRADICTION, 1),
             "other number": (_other_number, CONTRADICTION, 1),
@@ -191,7 +233,12 @@ class Rewriter:
             yield from (self._row(kind, rewrite, label) for _ in range(share))
         if row := self._row("lengthened", _Sentence.spelled, NEUTRAL):
             yield (row[0], row[2], row[1], row[3]) if len(row[1]) > len(row[2]) + 8 else None
-        for _ in range(14 if len(self._all) > 1 else 0):
+        for _ in range(4 if self._denials else 0):
+            own = _Sentence(self._rng.choice(self._rng.choice(self._denials)), self._rng, 0)
+            narrow, wide = " ".join(own.spelled()), " ".join(_widened(own) or ())
+            yield "narrower under a negation", wide, narrow, ENTAILMENT
+            yield "wider under a negation", narrow, wide, NEUTRAL
+        for _ in range(10 if len(self._all) > 1 else 0):
             # Neighbours come from one source, and so are alike in style.
             first = self._rng.randrange(len(self._all))
             reach = self._rng.choice((2000, 2000, len(self._all)))
@@ -226,39 +273,3 @@ class Rewriter:
         if not names or (new := self._name()) in (word.form for word in own.words):
             return None
         return own.replaced(([self._rng.choice(names)], [new]))
-
-
-def mismatched(pairs: Sequence[Pair], count: int, seed: int) -> list[Row]:
-    """Gives sentences another row's hypothesis, as neutral pairs.
-
-    SNLI's writers called a hypothesis about another scene a contradiction, and a model that has
-    seen only those does the same with any two sentences. Every other pair is of one topic.
-    """
-    rng, rows = random.Random(seed), []
-    on_one_topic = _on_one_topic([pair for pair in pairs if pair.label == ENTAILMENT], rng)
-    for number in range(count):
-        own, other = rng.choice(pairs), rng.choice(pairs)
-        first = own.premise if rng.random() < 0.7 else own.hypothesis
-        if number % 2 and (row := next(on_one_topic, None)):
-            rows.append(row)
-        elif own.premise != other.premise and first != other.hypothesis:
-            rows.append(("mismatched", first, other.hypothesis, NEUTRAL))
-    return rows
-
-
-def _on_one_topic(entailed: Sequence[Pair], rng: random.Random) -> Iterator[Row]:
-    """Yields true statements of two rows, which share a word and each have two of their own."""
-    words = [set(re.findall(r"\w+", pair.hypothesis.lower())) - FUNCTION_WORDS for pair in entailed]
-    having = collections.defaultdict(list)
-    for row, own in enumerate(words):
-        for word in own:
-            having[word].append(row)
-    misses = 0
-    while entailed and misses < _TRIES:
-        first, misses = rng.randrange(len(entailed)), misses + 1
-        second = rng.choice(having[rng.choice(sorted(words[first]))]) if words[first] else first
-        a, b = entailed[first], entailed[second]
-        new = min(len(words[first] - words[second]), len(words[second] - words[first]))
-        if new >= 2 and a.premise != b.premise:
-            misses = 0
-            yield "same topic", a.hypothesis, b.hypothesis, NEUTRAL

@@ -29,7 +29,7 @@ def test_new_pairs_leave_out_the_unwanted_images(write, tmp_path):
     kept = [f"{pair.premise},{pair.hypothesis}" for pair in read_pairs(tmp_path / "a/train.jsonl")]
     assert kept == rows[:2] + rows[3:]
     assert len({(pair["premise"], pair["hypothesis"]) for pair in pairs}) == 60
-    assert len({pair["kind"] for pair in pairs}) == 6
+    assert len({pair["kind"] for pair in pairs}) == 8
     assert "zebra" not in str([pair for pair in pairs if pair["kind"] != "graph phrases"])
     assert {
         "premise": "A brown dog is outside.",

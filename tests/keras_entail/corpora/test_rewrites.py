@@ -1,8 +1,7 @@
 import collections
 import itertools
 
-from keras_entail.corpora.rewrites import Rewriter, mismatched
-from keras_entail.data import Pair
+from keras_entail.corpora.rewrites import Rewriter
 from keras_entail.english.syntax import Role, Tag, Word
 
 
@@ -43,12 +42,26 @@ def test_it_ends_where_nothing_can_be_made():
     assert list(Rewriter([HEDGED], 0).rows()) == []
 
 
-def test_pairs_of_one_topic_are_true_statements_that_differ_in_more_than_a_word():
-    texts = ["A man plays a guitar.", "A man plays a flute.", "A man rides a horse.", "Dogs bark."]
-    pairs = [Pair(f"Scene {n}.", text, "entailment") for n, text in enumerate(texts)]
-    pairs.append(Pair("Scene 9.", "A man eats fish.", "contradiction"))
-    rows = mismatched(pairs, 200, seed=0)
-    assert {row[3] for row in rows} == {"neutral"}
-    found = {frozenset(row[1:3]) for row in rows if row[0] == "same topic"}
-    assert found == {frozenset([text, texts[2]]) for text in texts[:2]}
-    assert {row[0] for row in mismatched(pairs[3:], 20, seed=0)} == {"mismatched"}
+def under_a_negation(*sentences):
+    rows = itertools.islice(Rewriter(list(map(parsed, sentences)), 0).rows(), 400)
+    return {row[1:] for row in rows if row[0].endswith("under a negation")}
+
+
+def test_a_modifier_is_added_where_a_negation_reaches_and_nowhere_else():
+    denial = (
+        "old/2/AMOD/JJ men/4/NSUBJ/NNS never/4/ADVMOD/RB ate/0/ROOT/VBD raw/6/AMOD/JJ "
+        "fish/4/OBJ/NN because/10/MARK/IN big/9/AMOD/JJ cats/10/NSUBJ/NNS did/4/ADVCL/VBD"
+    )
+    narrow, wide = (
+        f"old men never ate {fish} because big cats did" for fish in ("raw fish", "fish")
+    )
+    assert under_a_negation(denial) == {(wide, narrow, "entailment"), (narrow, wide, "neutral")}
+
+
+def test_a_plain_sentence_is_given_a_negation_and_two_negations_are_left_alone():
+    plain = "a/3/DET/DT big/3/AMOD/JJ dog/4/NSUBJ/NN barked/0/ROOT/VBD"
+    double = "no/3/DET/DT big/3/AMOD/JJ cat/5/NSUBJ/NN never/5/ADVMOD/RB slept/0/ROOT/VBD"
+    assert under_a_negation(plain, double) == {
+        ("no dog barked", "no big dog barked", "entailment"),
+        ("no big dog barked", "no dog barked", "neutral"),
+    }
