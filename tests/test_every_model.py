@@ -26,7 +26,8 @@ from keras_entail.models.specs import TREES, Traits
 from trainers.engine.optimizer import make_optimizer
 
 SLOW = dict.fromkeys(
-    ("sum", "tree-rnn", "tree-rntn", "tree-gated", "tree-worlds"), (pytest.mark.slow,)
+    ("sum", "tree-rnn", "tree-rntn", "tree-gated", "tree-attention", "tree-worlds"),
+    (pytest.mark.slow,),
 )
 pytestmark = pytest.mark.parametrize(
     "name",
@@ -82,7 +83,7 @@ def test_the_export_without_python(trained, exported, native, name):
 
 def test_the_export_embeds_a_sentence_as_the_network_does(trained, exported, name):
     _, session = exported(name)
-    if name not in ("bag", "lstm") and MODELS[name].traits.reader != TREES:
+    if (name not in ("bag", "lstm") and MODELS[name].traits.reader != TREES) or "attention" in name:
         assert "embed" not in session.signatures
         return
     model = trained(name).model

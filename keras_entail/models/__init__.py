@@ -1,1 +1,1 @@
-"""The registry, the network builders and the layers that take strings."""
+"""What every model shares: the registry, settings, blocks, preprocessor and saved models."""

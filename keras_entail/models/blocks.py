@@ -115,6 +115,14 @@ def sentence_encoder(network: keras.Model) -> keras.Model | None:
     return keras.Model(inputs, network.get_layer(_SENTENCES).output)
 
 
+def nearest(similarity: Any) -> list[Any]:
+    """Returns, for each word of both sentences, its best scores in a `WordSimilarity` table.
+
+    The floor is what padding scores, so that a row does not depend on its batch.
+    """
+    return [ops.relu(ops.max(similarity, axis=axis)) for axis in (2, 1)]
+
+
 def match(first: Any, second: Any) -> Any:
     """Returns `[u, v, u - v, u * v]` (Mou et al. 2016)."""
     return ops.concatenate([first, second, first - second, first * second], axis=-1)

@@ -1,4 +1,4 @@
-"""The migration from format 1: the one place that works out what a model is by looking at it."""
+"""The traits of a model that declares none: one of format 1, or one that a user put together."""
 
 import keras
 

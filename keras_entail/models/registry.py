@@ -15,6 +15,7 @@ from keras_entail.models.settings import (
     ProverSettings,
     TrainingSettings,
     TransformerSettings,
+    TreeAttentionSettings,
     TreeSettings,
     WorldsSettings,
 )
@@ -47,7 +48,10 @@ FEATURES: dict[str, FeatureSpec] = {}
 
 
 def add_models(*specs: ModelSpec) -> None:
-    """Offers models to the commands, to `trainers.train` and to sweeps."""
+    """Offers models to the commands, to `trainers.train` and to sweeps.
+
+    Import the file that calls this before you train such a model, and before you load one.
+    """
     for spec in specs:
         if any(spec.name in models for models in BY_HEAD.values()):
             raise ValueError(f"There is a model called {spec.name!r} already.")
@@ -124,6 +128,15 @@ add_models(
     _tree("tree-rntn", "the paper's TreeRNTN", "rntn", units=50),
     _tree("tree-lstm", "a binary Tree-LSTM", "lstm", units=150, **_WIDE),
     _tree("tree-gated", "a gated tree cell", "gated", units=100, **_WIDE),
+    ModelSpec(
+        "tree-attention",
+        "a soft alignment between the nodes of both trees; the best tree model on English",
+        "keras_entail.networks.tree_attention:build",
+        TreeAttentionSettings(),
+        ClassifierTraining(epochs=9, batch_size=96, weight_decay=0.1, clip_norm=1.0),
+        features=("overlap",),
+        **_OF_TREES,
+    ),
     ModelSpec(
         "tree-worlds",
         "composition over possible worlds; the best at logic",

@@ -193,6 +193,11 @@ class AttentionSettings(_SequenceSettings):
 
 
 @dataclasses.dataclass(frozen=True)
+class TreeAttentionSettings(AttentionSettings):
+    right_branching: bool = setting(False, "ignore the parses, to see what they are worth")
+
+
+@dataclasses.dataclass(frozen=True)
 class _ComposedSettings(WordSettings):
     comparison_units: int = size(75, "width of the comparison layer")
     l2: float = setting(

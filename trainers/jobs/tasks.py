@@ -62,7 +62,8 @@ SICK = Task(
     "it is licensed for non-commercial use only.",
     builder="Sick",
     labels=ENTAILMENT_LABELS,
-    defaults={name: {"epochs": 4} if name in _PRETRAINED else _SMALL_CORPUS for name in MODELS},
+    defaults={name: {"epochs": 4} if name in _PRETRAINED else _SMALL_CORPUS for name in MODELS}
+    | {"tree-attention": _SMALL_CORPUS | {"epochs": 12, "units": 96, "dropout": 0.25}},
     tuning={name: {"epochs": 8, "learning_rate": 1e-3} for name in MODELS.keys() - _PRETRAINED},
 )
 _SENTENCES = {"units": 128, "epochs": 3, "batch_size": 64, "unrelated_share": 0.4}

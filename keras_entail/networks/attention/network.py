@@ -27,8 +27,7 @@ def build(blueprint: blocks.Blueprint, settings: AttentionSettings) -> keras.Mod
     vectors = [embed(side) for side in ids]
 
     similarity = WordSimilarity()(ids, vectors)  # [batch, m, n, 2]
-    # The floor is what padding scores, so that a row does not depend on its batch.
-    nearest = [ops.relu(ops.max(similarity, axis=axis)) for axis in (2, 1)]
+    nearest = blocks.nearest(similarity)
 
     drop = blocks.sentence_dropout(rate)
     project = keras.layers.Dense(units, name="projection")
