@@ -1,1 +1,1 @@
-"""Measurements of speed. They are not installed with the package."""
+"""The measurements of speed and accuracy behind docs/results.md."""

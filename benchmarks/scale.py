@@ -35,7 +35,7 @@ def _run(arguments: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = [_epoch(pairs, size, Path(folder), arguments) for size in arguments.rows]
         print(tabulate(rows, "keys", "github", intfmt=","), flush=True)
-        print(_pipeline(pairs, Path(folder), arguments))
+        print(_pipeline(pairs, Path(folder)))
 
 
 def _epoch(
@@ -60,7 +60,7 @@ def _epoch(
     return {"pairs": size, "seconds": seconds, "peak MB": usage.ru_maxrss * 1024 // 10**6}
 
 
-def _pipeline(pairs: Sequence[Pair], folder: Path, arguments: argparse.Namespace) -> str:
+def _pipeline(pairs: Sequence[Pair], folder: Path) -> str:
     """Compares the pipeline alone with `fit` on batches that are in memory already."""
     import keras_entail
     from keras_entail.assembly.encoding import encode

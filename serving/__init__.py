@@ -1,4 +1,7 @@
-"""SavedModels for TF Serving, and a client of it."""
+"""SavedModels for TF Serving, a client of it, an HTTP server, and jobs on Spark.
+
+The files for Compose and Kubernetes are in the folder `deploy` of this package.
+"""
 
 from keras_entail._lazy import lazy_exports
 

@@ -1,4 +1,4 @@
-"""A client of TF Serving, and `python -m serving.client`."""
+"""`python -m serving.client`"""
 
 import argparse
 import functools
@@ -8,10 +8,7 @@ from types import ModuleType
 
 from keras_entail.cli import check, classify, predict, runtime
 from serving.calling.remote import RETRIES, TIMEOUT, Client
-from serving.calling.transports import ServerError
 from serving.layout import ACCELERATED, DEFAULT
-
-__all__ = ["Client", "ServerError"]
 
 _JOBS = {"check": check, "classify": classify}
 

@@ -15,7 +15,7 @@ from pyspark.ml.functions import predict_batch_udf
 from pyspark.sql import DataFrame, functions, types
 
 from keras_entail.data.passages import as_document
-from keras_entail.data.predicted import KEPT
+from keras_entail.data.predicted import kept_name
 from keras_entail.errors import InputError
 from keras_entail.prediction.answers import Labelling, Prediction, Probabilities, Verdict
 from keras_entail.prediction.classifying.labellings import TEMPLATE, label_hypotheses
@@ -116,10 +116,7 @@ def _with_answers(
     frame = frame.withColumn(held, functions.from_json(udf(*columns), schema))
     for name in frame.columns:
         if name.lower() in schema.names:
-            free = KEPT + name
-            while free in frame.columns:
-                free = KEPT + free
-            frame = frame.withColumnRenamed(name, free)
+            frame = frame.withColumnRenamed(name, kept_name(name, frame.columns))
     return frame.select("*", f"{held}.*").drop(held)
 
 

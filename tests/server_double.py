@@ -17,6 +17,7 @@ from tensorflow_serving.apis import predict_pb2, prediction_service_pb2_grpc
 HTTP_STATUS = {
     "NOT_FOUND": 404,
     "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
     "UNAVAILABLE": 503,
     "DEADLINE_EXCEEDED": 504,
 }
@@ -50,6 +51,8 @@ class Double(prediction_service_pb2_grpc.PredictionServiceServicer):
             raise Refusal("INVALID_ARGUMENT", "Task size is larger than maximum input batch size")
         if sum(len(text) for column in inputs.values() for text in column) > self.most_bytes:
             raise Refusal("DEADLINE_EXCEEDED", "Timed out waiting for notification")
+        if signature and signature not in self.session.signatures:
+            raise Refusal("FAILED_PRECONDITION", f'Serving signature key "{signature}" not found.')
         return self.session.run(inputs, signature or "serving_default")
 
     def Predict(self, request, context):

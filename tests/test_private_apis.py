@@ -11,7 +11,7 @@ import pytest
 import tensorflow as tf
 
 from keras_entail.internals import sublayers, take_strings
-from keras_entail.trees.forest import is_compiling
+from keras_entail.trees.backends import is_compiling
 from trainers.engine.memory import unlisting_gradients
 
 ROOT = Path(__file__).parents[1]

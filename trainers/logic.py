@@ -15,6 +15,7 @@ from keras_entail.corpora.logic_corpora import generated_corpus, logic_corpus, r
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import percent
 from keras_entail.files import TextFile
+from keras_entail.runs.clearing import FOLDS
 from trainers.cli import command, flags, repeats
 from trainers.jobs.job import Job
 from trainers.jobs.logic_tasks import EXPERIMENTS
@@ -75,7 +76,7 @@ def _run(arguments: argparse.Namespace) -> None:
     first, out = next(iter(corpora.values())), Path(arguments.out)
     if len(corpora) > 1:
         makers = {n: functools.partial(experiment.trainer_on, job, c) for n, c in corpora.items()}
-        results = repeats.train_each(repeats.FOLDS, makers, out, arguments.overwrite)
+        results = repeats.train_each(FOLDS, makers, out, arguments.overwrite)
         repeats.show(f"{job.models[0]} on {task.name}", results, out)
     elif arguments.seeds > 1:
         results = experiment.train_seeds(job, first, arguments)

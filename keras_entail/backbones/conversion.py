@@ -19,10 +19,11 @@ from typing import TYPE_CHECKING, Any
 from keras_entail.atomic import flush, waited_for
 from keras_entail.backbones import hub
 from keras_entail.backbones.short_names import ShortName, short_name
+from keras_entail.data.labels import ENTAILMENT_LABELS, NOT_ENTAILMENT
 from keras_entail.downloads import cache_folder
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike
-from keras_entail.models.registry import MODELS
+from keras_entail.models.registry import MODELS, TRANSFORMER
 from keras_entail.prover.rules.book import built_in
 from keras_entail.runs import folder
 from keras_entail.runs.writer import library_versions
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 _LOG = logging.getLogger(__name__)
 _CONVERTER = 2  # raise it when a conversion would come out differently
-_USUAL_LABELS = {"entailment", "neutral", "contradiction", "not_entailment"}
+_USUAL_LABELS = {*ENTAILMENT_LABELS, NOT_ENTAILMENT}
 
 
 def is_checkpoint(model: PathLike) -> bool:
@@ -78,7 +79,7 @@ def classifier(checkpoint: "Checkpoint", labels: tuple[str, ...]) -> "Classifier
 
     (words,) = checkpoint.weights["words"]
     blueprint = Blueprint(len(labels), words, True, False, architecture=checkpoint.architecture)
-    spec = MODELS["transformer"]
+    spec = MODELS[TRANSFORMER]
     network = spec.build(blueprint)
     for name, layer in weighted_layers(network).items():
         if name != "words" and name in checkpoint.weights:
@@ -136,7 +137,7 @@ def _convert(source: Path, model: PathLike, name: str, run: Path, short: ShortNa
     if short:
         converted = _as_named(converted, short)
     converted.save((run / folder.MODEL).absolute())
-    spec = MODELS["transformer"]
+    spec = MODELS[TRANSFORMER]
     credit = f"The weights of {name}, from Hugging Face. Licence: {short and short.licence}."
     config = {
         "format_version": folder.FORMAT_VERSION,

@@ -36,6 +36,7 @@ SHORT_NAMES = {
         "Apache-2.0",
         283,
         logic=True,
+        # The last four are also those of `support.USUAL_CALIBRATION`.
         about={"calibration": [1.03, 0.21, -0.08, -1.44, -1.1]},
     ),
     "check-base": ShortName(

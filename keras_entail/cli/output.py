@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from keras_entail.atomic import replacing
-from keras_entail.data.predicted import KEPT
+from keras_entail.data.predicted import kept_name
 from keras_entail.errors import InputError
 from keras_entail.files import PathLike, TextFile
 from keras_entail.files.cells import inert
@@ -80,12 +80,7 @@ def write_output(path: Path, rows: Iterable[Answered]) -> None:
 
 def _beside(record: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """Renames the input's columns that the answer has too: a gold `label` is `input_label`."""
-
-    def free(name: str) -> str:
-        renamed = KEPT + name
-        return free(renamed) if renamed in record else renamed
-
-    return {free(name) if name in fields else name: value for name, value in record.items()}
+    return {kept_name(n, record) if n in fields else n: value for n, value in record.items()}
 
 
 def _write_workbook(file: Path, table: Iterable[list[Any]], name: Path) -> None:

@@ -6,11 +6,11 @@ import logging
 
 from keras_entail.cli import flags
 from keras_entail.errors import InputError
-from keras_entail.evaluation.marks import UNUSABLE
 from keras_entail.files import TextFile
 from keras_entail.prediction.parsing import load_parser
 
 _LOG = logging.getLogger(__name__)
+_UNUSABLE = "the sentence is empty or over 512 tokens"
 _LINES_AT_ONCE = 4096
 
 
@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.input is None:
         (tree,) = load_parser(arguments.parser)([arguments.sentence])
         if not tree:
-            raise InputError(f"cannot parse: {UNUSABLE}")
+            raise InputError(f"cannot parse: {_UNUSABLE}")
         print(tree)
         return
     file = TextFile.at(arguments.input, arguments.encoding)
@@ -40,6 +40,6 @@ def run(arguments: argparse.Namespace) -> None:
         trees = parse(text for _, text in chunk)
         for (number, text), tree in zip(chunk, trees, strict=True):
             if text.strip() and not tree:
-                _LOG.warning("%s:%d: left empty, as %s", file, number, UNUSABLE)
+                _LOG.warning("%s:%d: left empty, as %s", file, number, _UNUSABLE)
         print("\n".join(trees), flush=True)
         chunk = list(itertools.islice(lines, _LINES_AT_ONCE))

@@ -7,7 +7,7 @@ from typing import Any
 
 from keras_entail.data.columns import RECORD, USUAL_NAMES, Columns, Field, Row, plain_name
 from keras_entail.data.pairs import Pair
-from keras_entail.data.passages import DOCUMENT_COLUMNS, Document, in_cell
+from keras_entail.data.passages import DOCUMENT_COLUMNS, PASSAGE_COLUMNS, Document, in_cell
 from keras_entail.data.reader import PairSource, as_pairs, clean, open_rows, pairs_in
 from keras_entail.data.reading import Reading
 from keras_entail.data.tables import read_rows
@@ -15,11 +15,17 @@ from keras_entail.files import PathLike
 
 _LOG = logging.getLogger(__name__)
 
-_PASSAGES = ("retrieved_contexts", "retrieval_context", "contexts", "passages")
 _ANSWERS = ("response", "actual_output", "answer")
 _QUESTION = {"question": ("question", "user_input", "query", "input")}
 _CLAIM_NAMES = {
-    "document": ("document", "doc", "article", "source_text", *_PASSAGES, *USUAL_NAMES["premise"]),
+    "document": (
+        "document",
+        "doc",
+        "article",
+        "source_text",
+        *PASSAGE_COLUMNS,
+        *USUAL_NAMES["premise"],
+    ),
     "claim": ("claim", *USUAL_NAMES["hypothesis"], "summary", *_ANSWERS),
     "label": USUAL_NAMES["label"],
     **_QUESTION,
@@ -29,7 +35,7 @@ _TEXT_NAMES = {"text": ("text", "sentence", "content", "document")}
 _PREMISES = [name for name in USUAL_NAMES["premise"] if name not in ("context", "evidence")]
 _SCORED_NAMES = {
     **USUAL_NAMES,
-    "premise": (*_PREMISES, *_PASSAGES, "context", "document", "evidence"),
+    "premise": (*_PREMISES, *PASSAGE_COLUMNS, "context", "document", "evidence"),
     "hypothesis": (*USUAL_NAMES["hypothesis"], *_ANSWERS),
     **_QUESTION,
 }

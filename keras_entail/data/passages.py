@@ -13,8 +13,9 @@ from keras_entail.files.sheets import is_missing
 
 Document = str | tuple[str, ...]  # one text, or its passages
 
-# The columns of ragas and deepeval, without punctuation. None of these holds a mere premise.
-DOCUMENT_COLUMNS = ("document", "retrievedcontexts", "retrievalcontext", "contexts", "passages")
+# The columns of ragas and deepeval. None of these holds a mere premise.
+PASSAGE_COLUMNS = ("retrieved_contexts", "retrieval_context", "contexts", "passages")
+DOCUMENT_COLUMNS = ("document", *(name.replace("_", "") for name in PASSAGE_COLUMNS))
 
 _TEXT_KEYS = ("text", "content", "page_content", "passage", "snippet")
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -7,6 +7,11 @@ PROBABILITIES = ("p_hypothesis", "p_premise", "p_joint", "p_hypothesis_given_pre
 KEPT = "input_"  # goes before the name of an input's column that the answer has too
 
 
+def kept_name(name: str, taken: Collection[str]) -> str:
+    """Returns what an input's column is called if the answer has its name."""
+    return kept_name(KEPT + name, taken) if KEPT + name in taken else KEPT + name
+
+
 def predicted_columns(header: Collection[str]) -> dict[str, str | None]:
     """Returns the columns that a model filled, each with the one that has the input's own."""
     shares = [n for n in header if n.startswith(("p_", "probabilities")) and n not in PROBABILITIES]

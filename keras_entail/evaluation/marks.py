@@ -28,7 +28,7 @@ from keras_entail.errors import InputError
 from keras_entail.evaluation.calibration import calibration
 from keras_entail.evaluation.intervals import area_under_roc, share_interval
 from keras_entail.evaluation.kinds import by_kind_and_length
-from keras_entail.prediction.answers import Prediction
+from keras_entail.prediction.answers import Prediction, not_valid
 from keras_entail.prediction.predictor import Predictor
 
 _LOG = logging.getLogger(__name__)
@@ -214,7 +214,7 @@ def two_way_answers(answers: Sequence[Any], classes: Sequence[str]) -> list[Pred
 
     def two_way(answer: Prediction) -> Prediction:
         if not answer.valid:
-            return Prediction("", dict.fromkeys(TWO_WAY_LABELS, 0.0), False)
+            return not_valid(TWO_WAY_LABELS)
         entailed = sum(answer.probabilities[name] for name in yes)
         probabilities = {ENTAILMENT: entailed, NOT_ENTAILMENT: 1 - entailed}
         return Prediction(TWO_WAY_LABELS[answer.label not in yes], probabilities, True)

@@ -1,1 +1,1 @@
-"""The layers that take numbers, one to a file. They work on every Keras backend."""
+"""The layers that take numbers, one to a file. The public ones work on every Keras backend."""

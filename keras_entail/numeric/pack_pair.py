@@ -5,7 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_entail.trees.forest import is_compiling
+from keras_entail.trees.backends import is_compiling
 
 
 @keras.saving.register_keras_serializable(package="keras_entail")

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-_DOUBLINGS = 6  # of a pointer, which then has passed 64 heads
+from keras_entail.parsers import DOUBLINGS
+
 _REPAIRS = 3
 _NEVER = -1e9
 
@@ -32,7 +33,7 @@ def tree_from_scores(scores: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
     heads = tf.where(present & (places != root), tf.argmax(scores, 2, tf.int32), root)
 
     def reached(heads: tf.Tensor) -> tf.Tensor:
-        for _ in range(_DOUBLINGS):
+        for _ in range(DOUBLINGS):
             heads = tf.gather(heads, heads, batch_dims=1)
         return heads == root
 

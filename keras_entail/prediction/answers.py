@@ -1,7 +1,7 @@
-"""What `predict`, `check` and `classify` return."""
+"""What `predict`, `check` and `classify` return, and the steps of a proof."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,6 +21,10 @@ class Prediction:
     label: str
     probabilities: dict[str, float]
     valid: bool
+
+
+def not_valid(labels: Iterable[str]) -> Prediction:
+    return Prediction("", dict.fromkeys(labels, 0.0), False)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -70,7 +70,7 @@ class BasePredictor(Generic[Answer]):
         return Classes.of(self._any_outputs())
 
     def _chains(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
-        """Likewise for the signature `explain`; by default from the built-in prover."""
+        """Returns the outputs of the signature `explain`; by default the built-in prover's."""
         if "classes" not in self._any_outputs():
             raise InputError("explain is for a classifier of English")
         return _built_in_prover()(premises, hypotheses)
@@ -82,10 +82,6 @@ class BasePredictor(Generic[Answer]):
         """A model that was made for `check` gives proofs there too."""
         outputs = self._any_outputs()
         return "by_logic" in outputs or "calibration" in Classes.of(outputs).about
-
-    def _stored_meanings(self) -> Mapping[str, str]:
-        """Returns what the labels mean, if the model knows that and their names do not say."""
-        return {}
 
     def proofs(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Proof | None]:
         """Returns for each pair the proof that settles it, if the model has logic and finds one."""

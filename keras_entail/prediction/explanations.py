@@ -8,18 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT
 from keras_entail.prediction.answers import Prediction, Proof, Step
+from keras_entail.prover.calculus import PLACES, PROOF_SHARE, SETTLES, STEP_PARTS, fitting_labels
 
 Predict = Callable[[Any, Any], Any]
 
-_POLARITIES = {"↑": "upward", "↓": "downward", "=": "neither"}
 _MOST_OMISSIONS = 48  # of a sentence; in a longer one, several words are left out at a time
 _MOST_EVIDENCE = 5
-_STEP_PARTS = ("removed", "added", "lexical", "place", "projected", "sentence", "grade", "rule")
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_MEANT = {"=": ENTAILMENT, "<": ENTAILMENT, "|": CONTRADICTION, "^": CONTRADICTION}
-_PROOF = 0.98  # the share that a proof moves to its class
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,7 +67,7 @@ class Explanation:
     def __str__(self) -> str:
         if not self.valid:
             return "There is no answer: a sentence is empty or too long."
-        marks = {name: mark for mark, name in _POLARITIES.items()}
+        marks = {name: mark for mark, name in PLACES.items()}
         lines = [
             f"{side + ':':<12}{' '.join(word + marks[place] for word, place in words)}"
             for side, words in self.polarity.items()
@@ -116,7 +112,7 @@ def decoded(outputs: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
 
 def settling_proof(premise: str, text: Mapping[str, Any]) -> Proof | None:
     """Takes one of those rows. A proof settles a pair if it is of entailment or contradiction."""
-    return Proof(premise, text["relation"], _steps(text)) if text["relation"] in _MEANT else None
+    return Proof(premise, text["relation"], _steps(text)) if text["relation"] in SETTLES else None
 
 
 def explanation(
@@ -131,17 +127,12 @@ def explanation(
     """Never shows a proof beside a label that disagrees with it."""
     steps, relation = _steps(text), text["relation"] if answer.valid else "#"
     reason = "" if relation != "#" else _reason(text)
-    wanted = (
-        _MEANT.get(relation, NEUTRAL),
-        *[NOT_ENTAILMENT] * (_MEANT.get(relation) != ENTAILMENT),
-    )
-    wanted += (NEUTRAL,) * (len(meanings) == 2 and len(wanted) == 2)  # it stands for "not entailed"
-    fitting = [label for meant in wanted for label, own in meanings.items() if own == meant]
+    fitting = fitting_labels(relation, meanings, len(meanings))
     if not answer.valid:
         reason = "a sentence is empty or too long"
-    elif relation in _MEANT and fitting and answer.label not in fitting:
+    elif relation in SETTLES and fitting and answer.label not in fitting:
         shares = {
-            k: p * (1 - _PROOF) + _PROOF * (k == fitting[0])
+            k: p * (1 - PROOF_SHARE) + PROOF_SHARE * (k == fitting[0])
             for k, p in answer.probabilities.items()
         }
         answer, by_logic = Prediction(fitting[0], shares, True), True
@@ -167,7 +158,7 @@ def _steps(text: Mapping[str, Any]) -> list[Step]:
         return []
     edits = [
         Step("substitute" if row[0] and row[1] else "delete" if row[0] else "insert", *row)
-        for row in zip(*(text[f"step_{part}"] for part in _STEP_PARTS), strict=True)
+        for row in zip(*(text[f"step_{part}"] for part in STEP_PARTS), strict=True)
         if row[2]
     ]
 
@@ -209,7 +200,7 @@ def _marked(marks: str) -> list[tuple[str, str]]:
             first = words[-1][0] + " " * (words[-1][0] + unit[:-1] == "no-one")
             words[-1] = first + unit[1:-1], words[-1][1]
         else:
-            words.append((unit[:-1], _POLARITIES[unit[-1]]))
+            words.append((unit[:-1], PLACES[unit[-1]]))
     return words
 
 

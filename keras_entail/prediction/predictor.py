@@ -134,7 +134,7 @@ class Predictor(BasePredictor[Answer]):
         if (embed := embedder(self.model)) is None:
             raise InputError(
                 "this model reads both sentences together, so it has no vector for one; "
-                "denotation-small, bag, lstm and the tree models do"
+                "denotation-small, bag, lstm and the tree models without attention do"
             )
         return _on_strings(embed, 1)
 

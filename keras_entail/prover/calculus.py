@@ -4,7 +4,9 @@ Each bit is one fact about x and y, and a relation is the facts that are known.
 """
 
 import enum
+from collections.abc import Mapping
 
+from keras_entail.data.labels import CONTRADICTION, ENTAILMENT, NEUTRAL, NOT_ENTAILMENT
 from keras_entail.logic.relations import JOIN
 
 FORWARD, REVERSE, EXCLUSION, COVER = 1, 2, 4, 8
@@ -50,3 +52,17 @@ class Size(enum.IntEnum):
 
 
 MAX_EDITS = 6
+PROOF_SHARE = 0.98  # of the probability, which a proof moves to its class
+# The relations that settle a label. Any other is neutral.
+SETTLES = {"=": ENTAILMENT, "<": ENTAILMENT, "|": CONTRADICTION, "^": CONTRADICTION}
+# The words of the signature `explain`: each place with its mark, and the outputs for a step.
+PLACES = {"↑": "upward", "↓": "downward", "=": "neither"}
+STEP_PARTS = ("removed", "added", "lexical", "place", "projected", "sentence", "grade", "rule")
+
+
+def fitting_labels(relation: str, meanings: Mapping[str, str], classes: int) -> list[str]:
+    """Returns the labels that agree with a relation, the most exact first."""
+    wanted = [SETTLES.get(relation, NEUTRAL)]
+    if wanted != [ENTAILMENT]:
+        wanted += [NOT_ENTAILMENT, *[NEUTRAL] * (classes == 2)]  # of two, it is "not entailed"
+    return [label for meant in wanted for label, own in meanings.items() if own == meant]

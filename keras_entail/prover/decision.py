@@ -11,7 +11,7 @@ import tensorflow as tf
 from keras_entail.data import labels as names
 from keras_entail.logic.relations import RELATIONS
 from keras_entail.models.features import Decision
-from keras_entail.prover.calculus import Grade, Kind, Setting, Size
+from keras_entail.prover.calculus import Grade, Kind, Setting, Size, fitting_labels
 from keras_entail.runs.folder import LOGIC_TRUST
 
 Trust = Mapping[str, float | Sequence[float]]
@@ -55,14 +55,9 @@ def targets_for(labels: Sequence[str], meanings: Mapping[str, str] | None = None
     """Returns `[relations, labels]`, one-hot; zeros for a relation whose class is missing."""
     meanings = names.meanings(labels, meanings)
     targets = np.zeros((len(RELATIONS), len(labels)), np.float32)
-    for row, verdict in zip(targets, VERDICTS, strict=True):
-        meant = SETTLED.get(verdict, names.NEUTRAL)
-        wanted = [meant]
-        if meant != names.ENTAILMENT:
-            wanted.append(names.NOT_ENTAILMENT)
-            wanted += [names.NEUTRAL] * (len(labels) == 2)  # where it stands for "not entailed"
-        found = [n for w in wanted for n, label in enumerate(labels) if meanings.get(label) == w]
-        row[found[:1]] = 1
+    for row, relation in zip(targets, RELATIONS, strict=True):
+        fitting = fitting_labels(relation, meanings, len(labels))
+        row[[labels.index(label) for label in fitting if label in labels][:1]] = 1
     return targets
 
 
@@ -111,9 +106,6 @@ class LogicDecision(Decision):
         if names.ENTAILMENT not in names.meanings(labels, meanings).values():
             return None
         return cls(labels, json.loads(LOGIC_TRUST.read_bytes()), meanings)
-
-    def for_labels(self, labels: Sequence[str]) -> Decision | None:
-        return self.built_in(labels) and LogicDecision(labels, self.trust)
 
     def respelled(self, labels: Sequence[str], meanings: Mapping[str, str]) -> Decision | None:
         return self.built_in(labels, meanings) and LogicDecision(labels, self.trust, meanings)

@@ -12,9 +12,11 @@ from keras_entail.runs import folder
 JOB, LOCK = "job.json", ".lock"
 NEXT = ".next"  # in a folder that is being overwritten, holds the successor until that is whole
 RESULTS = (folder.MODEL, folder.METRICS, folder.REPORT, folder.CROSS_FIT, folder.CONFIG)
-REPEATS = ("seeds", "folds")  # each names a summary, whose key of that name lists the runs
+SEEDS, FOLDS = "seeds", "folds"
+REPEATS = (SEEDS, FOLDS)  # each names a summary, whose key of that name lists the runs
 SWEEP, TRIALS, BEST = "sweep.json", "trials", "best"
-SWEEP_RESULTS = ("leaderboard.csv", "scores.png")
+LEADERBOARD, PLOT, STATE = "leaderboard.csv", "scores.png", "state.json"
+SWEEP_RESULTS = (LEADERBOARD, PLOT)
 
 
 def checkpoint_files(run: Path) -> list[Path]:
@@ -79,7 +81,7 @@ def is_sweep(out: Path) -> bool:
 
 def trial_files(out: Path) -> Iterator[Path]:
     trials = out / TRIALS
-    yield from (trials / name for name in ("state.json", "oracle.json"))
+    yield from (trials / name for name in (STATE, "oracle.json"))
     yield from trials.glob("tuner*.json")
     for trial in trials.glob("trial_*"):
         yield from (*run_files(trial), *log_files(trial), trial / "trial.json", trial / LOCK)

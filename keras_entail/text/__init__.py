@@ -1,1 +1,1 @@
-"""Tokens, vocabularies and word vectors."""
+"""Tokenizers, vocabularies and word vectors; sentences, citations and Markdown."""

@@ -11,6 +11,9 @@ FUNCTION_WORDS = frozenset(
     she so some t than that the their them then there these they this those to up us was we were
     what when where which while who will with would you your""".split()  # noqa: SIM905
 )
+PAIR_TOKENS = 480  # estimated; a cross-encoder reads 512
+SENTENCE_TOKENS = 120
+LONGEST_CLAIM = PAIR_TOKENS - SENTENCE_TOKENS  # of one statement: any sentence fits beside it
 _PIECE = re.compile(r"[a-z]+|[0-9]+|\S")
 _WINDOW = 4000  # characters
 # No sentence ends with an abbreviation that needs a sequel, or with the year that it brings.

@@ -3,10 +3,9 @@
 import functools
 from typing import Any
 
-from keras_entail.trees.backends import is_compiling
 from keras_entail.trees.rows import PADDING, Rows
 
-__all__ = ["MALFORMED", "PADDING", "REDUCE", "SHIFT", "Forest", "is_compiling"]
+__all__ = ["MALFORMED", "PADDING", "REDUCE", "SHIFT", "Forest"]
 
 SHIFT, REDUCE = 0, 1
 MALFORMED = (

@@ -23,7 +23,8 @@ class ConstituencyTree:
         transitions: For each node, 0 if it is a word and else 1. For a binary tree, this is what
             `TreeComposition` takes, and the order of its `return_nodes`.
         heads: The number of each node's parent, counted from 1; 0 for the root. This is what
-            `ChildSumComposition` and `TopDownComposition` take.
+            `ChildSumComposition` and `TopDownComposition` take, with zeros as the inputs of the
+            nodes that are not words.
     """
 
     words: list[str]

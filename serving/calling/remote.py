@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 import random
+import re
 import threading
 import time
 import urllib.parse
@@ -23,6 +24,7 @@ from serving.layout import DEFAULT, EXPLAIN, Arrays
 
 _LOG = logging.getLogger("serving.client")
 _SCHEMES = ("http", "https", "grpc", "grpcs")
+_NO_SUCH_SIGNATURE = re.compile(r"signature (name:|key) \S+ not found")  # over REST, and over gRPC
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 8.0  # seconds
 _OUTPUTS = (
     ["classes", *(field.name for field in dataclasses.fields(Prediction))],
@@ -138,9 +140,13 @@ class Client(BasePredictor[Any]):
         return outputs
 
     def _chains(self, premises: np.ndarray, hypotheses: np.ndarray) -> Mapping[str, np.ndarray]:
-        if "by_logic" not in self._any_outputs():
-            return super()._chains(premises, hypotheses)
-        return self._ask(premises, hypotheses, EXPLAIN)
+        """A model that has its own prover, perhaps with a lexicon, has this signature."""
+        try:
+            return self._ask(premises, hypotheses, EXPLAIN)
+        except ServerError as error:
+            if not _NO_SUCH_SIGNATURE.search(str(error)):
+                raise
+        return super()._chains(premises, hypotheses)
 
     def _ask(self, premises: np.ndarray, hypotheses: np.ndarray, signature: str) -> Arrays:
         tokens = estimated_tokens(premises, hypotheses)

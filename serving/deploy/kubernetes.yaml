@@ -47,7 +47,7 @@ spec:
             - --batching_parameters_file=/models/entail/batching.config
             - --monitoring_config_file=/models/entail/monitoring.config
           env:
-            - {name: TF_ENABLE_ONEDNN_OPTS, value: "1"} # for an export in int8 or bfloat16
+            - {name: TF_ENABLE_ONEDNN_OPTS, value: "1"} # for int8 or bfloat16; in a mixed cluster, add a node selector
           ports:
             - {name: grpc, containerPort: 8500}
             - {name: http, containerPort: 8501}
@@ -115,7 +115,7 @@ spec:
             - --batching_parameters_file=/models/entail/batching.config
             - --monitoring_config_file=/models/entail/monitoring.config
           env:
-            - {name: TF_ENABLE_ONEDNN_OPTS, value: "1"} # for an export in int8 or bfloat16
+            - {name: TF_ENABLE_ONEDNN_OPTS, value: "1"} # for int8 or bfloat16; in a mixed cluster, add a node selector
           ports:
             - {name: grpc, containerPort: 8500}
             - {name: http, containerPort: 8501}

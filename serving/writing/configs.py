@@ -19,7 +19,8 @@ model_config_list {{
     #   model_version_policy {{ specific {{ versions: 1 versions: 2 }} }}
     #   version_labels {{ key: "stable" value: 1 }}
     #   version_labels {{ key: "canary" value: 2 }}
-    # Move a label only to a version that is already loaded.
+    # Move a label only to a version that is already loaded. At the end, point both at the
+    # version that stays, and then drop the other from the policy.
   }}
 }}
 """

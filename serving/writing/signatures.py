@@ -25,7 +25,12 @@ def signatures(
     core: bool = True,
     classify: Callable[..., Tensors] | None = None,
 ) -> dict[str, Any]:
-    """Returns a concrete function for each signature's name; for accelerators only with `core`."""
+    """Returns a concrete function for each signature's name; for accelerators only with `core`.
+
+    `prepare` gives `core` each side's `ids`, `[batch, max_tokens]`, a tree model's `transitions`,
+    `[batch, 2 * max_tokens - 1]`, the frozen features' tensors, and `valid`. `core` returns the
+    outputs of `serving_default` that are not strings, but for `too_long`.
+    """
     # Traced once for all signatures, so that the file holds the tokenizer and parser once.
     encode = _from_strings(lambda *sides: model.encode(sides), *SIDES)
     provided = model.preprocessor.provides().items()

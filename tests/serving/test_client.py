@@ -11,9 +11,8 @@ from server_double import serve
 
 from keras_entail import InputError, Probabilities
 from keras_entail.prediction.answers import answers_in
-from serving import client
+from serving import Client, ServerError, client
 from serving.calling.pacing import Pace, estimated_tokens
-from serving.client import Client, ServerError
 
 pytestmark = pytest.mark.xdist_group("attention")
 both = pytest.mark.parametrize("protocol", ["rest", "grpc"])
@@ -37,6 +36,27 @@ def assert_same(found, expected):
         (type(a), a.label, a.valid, list(a.probabilities)) for a in expected
     ]
     np.testing.assert_allclose(numbers(found), numbers(expected), atol=1e-5)
+
+
+@both
+def test_a_model_without_a_prover_is_explained_by_the_built_in_one(server, protocol):
+    with Client(server.urls[protocol], "entail") as served:
+        assert served.explain("No animal barked.", "No dog barked.").relation == "<"
+
+
+def test_a_model_s_own_prover_explains_even_if_it_never_overrules(server, monkeypatch):
+    run, strings = server.session.run, ("relation", "joined", "grade", "reason")
+    own = {
+        name: np.array([text])
+        for name, text in zip(strings, [b"#", b"#", b"", b"too long"], strict=True)
+    }
+    own |= {f"{side}_marks": np.array([b""]) for side in ("premise", "hypothesis")}
+    monkeypatch.setitem(server.session.signatures, "explain", None)
+    monkeypatch.setattr(
+        server.session, "run", lambda x, name: own if name == "explain" else run(x, name)
+    )
+    with Client(server.urls["grpc"], "entail") as served:
+        assert "too long" in served.explain("No animal barked.", "No dog barked.").reason
 
 
 @both

@@ -22,6 +22,7 @@ from keras_entail.evaluation.tables import (
     summary_table,
 )
 from keras_entail.files import PathLike
+from keras_entail.runs.clearing import SEEDS
 from keras_entail.runs.folder import CLASSIFIER
 from keras_entail.runs.writer import check_destination
 from trainers.api import classifier_trainer
@@ -99,7 +100,7 @@ class Command:
         jobs = (dataclasses.replace(job, seed=job.seed + n) for n in range(arguments.seeds))
         makers = {f"seed_{j.seed}": functools.partial(self.trainer_on, j, corpus) for j in jobs}
         out = Path(arguments.out)
-        results = repeats.train_each(repeats.SEEDS, makers, out, arguments.overwrite)
+        results = repeats.train_each(SEEDS, makers, out, arguments.overwrite)
         repeats.show(f"{job.models[0]} on {corpus.name.removesuffix(' (generated)')}", results, out)
         return results
 

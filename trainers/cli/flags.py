@@ -28,7 +28,7 @@ def add_flags(parser: argparse.ArgumentParser, task: Task, data_help: str = DATA
         nargs="+",
         type=float,
         metavar="W",
-        help="each training file's share of an epoch (default: its size)",
+        help="each --train and then --unlabelled file's share of an epoch (default: its size)",
     )
     flags.add_labels(data, "the classes in their order; also what the labels 0, 1, 2 ... mean")
     model = add_model(parser, task.model)

@@ -11,6 +11,7 @@ from keras_entail.atomic import write_text
 from keras_entail.errors import InputError
 from keras_entail.evaluation.tables import Table, percent
 from keras_entail.runs import clearing, folder
+from keras_entail.runs.clearing import SEEDS
 from keras_entail.runs.writer import check_destination
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 _LOG = logging.getLogger(__name__)
 
-FOLDS, SEEDS = "folds", "seeds"
 _KEYS = ("accuracy", "macro_f1", "majority_baseline")
 
 Results = dict[str, dict[str, Any]]  # each run's metrics, by the name of its folder

@@ -81,9 +81,7 @@ class Checkpoint(keras.callbacks.Callback):
                 f"{self._path}: is damaged ({error}); delete it to start anew"
             ) from error
         if any(value.shape != tuple(v.shape) for value, v in zip(state, self._state, strict=True)):
-            _LOG.warning(
-                "%s: has vectors for rare words, which are now hashed; starting anew", self._path
-            )
+            _LOG.warning("%s: was written for weights of other shapes; starting anew", self._path)
             return
         self.history, self._best = history, best
         _assign(self._state, state)

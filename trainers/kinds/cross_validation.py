@@ -13,7 +13,7 @@ from keras_entail.assembly.encoding import ROW
 from keras_entail.evaluation.marks import Marked
 from keras_entail.models.specs import ModelSpec
 from keras_entail.pipelines.feeds import Examples
-from keras_entail.prediction.answers import Prediction
+from keras_entail.prediction.answers import Prediction, not_valid
 from keras_entail.prediction.predictor import Predictor
 from keras_entail.runs.writer import RunWriter
 from trainers.engine.loop import History
@@ -64,12 +64,12 @@ class CrossValidatingTrainer(ClassifierTrainer):
         return Estimator(network, fit)
 
     def try_out(self, spec: ModelSpec, run: RunWriter) -> dict[str, float]:
-        return self._logs(spec, self._cross_validate(spec, run))
+        return self._logs(self._cross_validate(spec, run))
 
     def logs_of(self, spec: ModelSpec, network: keras.Model, history: History) -> dict[str, float]:
-        return self._logs(spec, self._last)
+        return self._logs(self._last)
 
-    def _logs(self, spec: ModelSpec, folds: _Folds) -> dict[str, float]:
+    def _logs(self, folds: _Folds) -> dict[str, float]:
         losses = [
             h["history"][h["best_epoch"] - 1]["val_loss"] for h in folds.histories if h["history"]
         ]
@@ -107,7 +107,7 @@ class CrossValidatingTrainer(ClassifierTrainer):
         self._last.answers |= delivery.answers(self._model(spec, estimator.network), parts[-1])
 
     def _dev_marks(self, spec: ModelSpec, predictor: Predictor[Any]) -> Marked:
-        unread = Prediction("", dict.fromkeys(predictor.labels, 0.0), False)
+        unread = not_valid(predictor.labels)
         answers = [self._last.answers.get(row, unread) for row in range(len(self._corpus.dev))]
         return Marked(self._corpus.dev, answers, predictor.labels)
 

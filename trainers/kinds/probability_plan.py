@@ -7,13 +7,12 @@ from typing import cast
 import numpy as np
 import tensorflow as tf
 
-from keras_entail.data.pairs import Pair
+from keras_entail.data.pairs import UNUSABLE, Pair
 from keras_entail.data.phrase_pairs import PhrasePairs
 from keras_entail.denotation import batches
 from keras_entail.denotation.selection import DEV, TEST, TRAIN, Selection, evaluation_pairs, pools
 from keras_entail.denotation.sentences import as_probabilities, boosted
 from keras_entail.errors import InputError
-from keras_entail.evaluation.marks import UNUSABLE
 from keras_entail.models.preprocessor import Preprocessor
 from keras_entail.models.settings import ProbabilitySettings
 from keras_entail.models.specs import ModelSpec

@@ -63,7 +63,11 @@ def _add_search(task: argparse.ArgumentParser) -> None:
         "--minutes", type=positive(float), metavar="M", help="start no trial after this time"
     )
     group.add_argument(
-        "--workers", type=positive(int), metavar="N", help="run N trials side by side"
+        "--workers",
+        type=positive(int),
+        metavar="N",
+        help="run N trials side by side; with several GPUs, "
+        "start a worker for each yourself, with CUDA_VISIBLE_DEVICES",
     )
 
 

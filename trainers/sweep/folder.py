@@ -41,10 +41,10 @@ class SweepFolder:
 
     record = property(lambda self: self.path / clearing.SWEEP)
     trials = property(lambda self: self.work / clearing.TRIALS)
-    state = property(lambda self: self.trials / "state.json")
+    state = property(lambda self: self.trials / clearing.STATE)
     best = property(lambda self: self.path / clearing.BEST)
-    plot = property(lambda self: self.path / "scores.png")
-    leaderboard = property(lambda self: self.path / "leaderboard.csv")  # marks a finished sweep
+    plot = property(lambda self: self.path / clearing.PLOT)
+    leaderboard = property(lambda self: self.path / clearing.LEADERBOARD)  # marks a finished sweep
 
     @property
     def work(self) -> Path:
@@ -71,7 +71,9 @@ class SweepFolder:
         with locked(self.path):
             if self.work == self.path or changes_in(self.work):
                 changes = changes_in(self.path)
-                holds = (self.path / clearing.TRIALS / "state.json").exists() or self.best.exists()
+                holds = (
+                    self.path / clearing.TRIALS / clearing.STATE
+                ).exists() or self.best.exists()
                 if changes and holds and not overwrite:
                     raise InputError(
                         f"{self.path}: holds a sweep with other settings "

@@ -14,13 +14,14 @@ from keras_entail.prediction.checking.phrases import DENIAL, DENYING
 from keras_entail.prediction.checking.terms import terms_of
 from keras_entail.text import markdown
 from keras_entail.text.outline import SOURCE, Sentence, sentences_of
-from keras_entail.text.passages import estimated_tokens, stretch_spans
+from keras_entail.text.passages import (
+    SENTENCE_TOKENS,
+    estimated_tokens,
+    stretch_spans,
+)
 
 Premise = tuple[int, ...]  # the numbers of a document's sentences, in their order
 
-PAIR_TOKENS = 480  # estimated; a cross-encoder reads 512
-_SENTENCE_TOKENS = 120
-LONGEST_CLAIM = PAIR_TOKENS - _SENTENCE_TOKENS  # of one statement: any sentence fits beside it
 _COVERING = 5  # sentences at most
 _LEAST_GAIN = 0.12  # each of them adds this share of the first one's worth
 _MOST_CONTEXT = 320  # tokens, for a statement that shares no two words in a row with its evidence
@@ -66,13 +67,13 @@ class Index:
         for sentence in sentences_of(source):
             leads = [lead.words for lead in sentence.lead_ins]
             before = " ".join(DENIAL if DENYING.match(lead.text) else lead.text for lead in leads)
-            before = before[-4 * _SENTENCE_TOKENS :]
+            before = before[-4 * SENTENCE_TOKENS :]
             needs = [numbers[sentence.heading]] if sentence.heading in numbers else []
             if numbers and _REFERS_BACK.match(sentence.words.text):
                 needs.append(len(self._units) - 1)
             numbers[sentence] = len(self._units)
             above = sentence.heading.words.text[:200] if sentence.heading else ""
-            for span in stretch_spans(sentence.words.text, _SENTENCE_TOKENS):
+            for span in stretch_spans(sentence.words.text, SENTENCE_TOKENS):
                 words = sentence.words[slice(*span)]
                 text = " ".join(f"{before} {words.text}".split())
                 if text[-1:].isalnum() and sentence.kind != SOURCE:

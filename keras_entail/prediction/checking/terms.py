@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from keras_entail.english.numbers import ADDED
 from keras_entail.text.passages import FUNCTION_WORDS
 
 _STEM_LETTERS = 6
@@ -13,13 +14,7 @@ _WORD = re.compile(
     r"[\u3040-\u9fff]|\d+(?:,\d\d\d(?!\d))*(?:\.\d+)?(?:(?:st|nd|rd|th)\b)?|[^\W\d_][^\W\d_\u3040-\u9fff]*"
 )
 _ENDING = re.compile(r"(?<=\w{3})(ing|ied|ies|ed|es|ly|e|s|y)$")
-_COUNTING = """two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
-    sixteen seventeen eighteen nineteen twenty"""
-_NUMBERS = {word: str(number) for number, word in enumerate(_COUNTING.split(), 2)}
-_NUMBERS |= {
-    word: str(10 * number)
-    for number, word in enumerate(["thirty", "forty", "fifty", "sixty", "seventy", "eighty"], 3)
-}
+_NUMBERS = {word: str(number) for word, number in ADDED.items() if word != "one"}
 _MONTHS = {
     month: month[:3]
     for month in (

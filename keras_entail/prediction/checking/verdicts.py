@@ -19,24 +19,20 @@ from keras_entail.prediction.answers import (
     SentenceVerdict,
     Skipped,
     Verdict,
+    not_valid,
 )
 from keras_entail.prediction.checking import support
-from keras_entail.prediction.checking.evidence import (
-    LONGEST_CLAIM,
-    PAIR_TOKENS,
-    Index,
-    Premise,
-)
+from keras_entail.prediction.checking.evidence import Index, Premise
 from keras_entail.prediction.checking.statements import Statement, statements_of
 from keras_entail.prediction.checking.support import Signals
 from keras_entail.prediction.checking.terms import Term
 from keras_entail.prediction.classes import Classes
-from keras_entail.text.passages import estimated_tokens
+from keras_entail.prover.calculus import PROOF_SHARE
+from keras_entail.text.passages import LONGEST_CLAIM, PAIR_TOKENS, estimated_tokens
 
 _LOG = logging.getLogger(__name__)
 _CLAIMS_AT_ONCE = 16
 _INDEXES_KEPT = 64
-_PROVED = 0.98  # the probability that a proof gives its class
 _UNDECIDED = 0.49  # that of entailment for a claim that asserts nothing, and so nothing false
 
 _index_of = functools.lru_cache(_INDEXES_KEPT)(Index)
@@ -90,7 +86,7 @@ class Inquiry:
 
     def judged(self, classes: Classes) -> Prediction:
         if self.answer is None:
-            return _not_valid(classes)
+            return not_valid(classes.names)
         calibration = Signals(*classes.about.get("calibration", support.USUAL_CALIBRATION))
         least = support.least_logit(self.statement, self.new, self.index.text((self.covering[0],)))
         shares, entailed = (
@@ -102,10 +98,13 @@ class Inquiry:
         elif entailed < 0.5 and self.answer.label == classes.entailment:  # nor do new ones deny
             shares = {**shares, classes.unsupported: 1.0}
         if self.proof and self.proof.relation in "=<":
-            entailed = max(entailed, _PROVED)
+            entailed = max(entailed, PROOF_SHARE)
         elif self.proof:
             denied = classes.contradiction or classes.unsupported
-            shares, entailed = {**shares, denied: 1 / (1 - _PROVED)}, min(entailed, 1 - _PROVED)
+            shares, entailed = (
+                {**shares, denied: 1 / (1 - PROOF_SHARE)},
+                min(entailed, 1 - PROOF_SHARE),
+            )
         others = {name: shares[name] for name in classes.names if name != classes.entailment}
         label = classes.entailment if entailed >= 0.5 else max(others, key=others.__getitem__)
         return Prediction(label, classes.with_entailment(shares, entailed), True)
@@ -237,7 +236,7 @@ def _joined(
 ) -> Verdict:
     """A claim is as well supported as its weakest sentence."""
     if not (len(index) and (sentences or skipped) and all(each.valid for each in sentences)):
-        return Verdict("", _not_valid(classes).probabilities, False, [], sentences, skipped)
+        return Verdict("", not_valid(classes.names).probabilities, False, [], sentences, skipped)
     if not sentences:
         shares = {name: float(name == classes.unsupported) for name in classes.names}
         shares = classes.with_entailment(shares, _UNDECIDED)
@@ -251,7 +250,3 @@ def _joined(
     shares = classes.with_entailment(worst.probabilities, min(rank(s)[2] for s in sentences))
     deciding = (passage for s in sentences if s.label == worst.label for passage in s.evidence)
     return Verdict(worst.label, shares, True, index.merged(deciding), sentences, skipped)
-
-
-def _not_valid(classes: Classes) -> Prediction:
-    return Prediction("", dict.fromkeys(classes.names, 0.0), False)

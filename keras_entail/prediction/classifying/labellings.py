@@ -10,10 +10,9 @@ import numpy as np
 from tqdm import tqdm
 
 from keras_entail.errors import InputError
-from keras_entail.prediction.answers import Labelling, Prediction
-from keras_entail.prediction.checking.evidence import LONGEST_CLAIM, PAIR_TOKENS
+from keras_entail.prediction.answers import Labelling, Prediction, not_valid
 from keras_entail.prediction.classifying.neutral_texts import NEUTRAL_TEXTS
-from keras_entail.text.passages import estimated_tokens, stretches
+from keras_entail.text.passages import LONGEST_CLAIM, PAIR_TOKENS, estimated_tokens, stretches
 
 TEMPLATE = "It is about {} matters."  # which suits a label that is an adjective too
 NEUTRAL = "neutral"
@@ -173,7 +172,7 @@ def probabilities_of(scores: Any, xp: Any, *, multi_label: bool) -> Any:
 
 def _one(names: Sequence[str], scores: np.ndarray) -> Prediction:
     if np.isnan(scores).any():
-        return Prediction("", dict.fromkeys(names, 0.0), False)
+        return not_valid(names)
     probabilities = dict(
         zip(names, probabilities_of(scores, np, multi_label=False).tolist(), strict=True)
     )

@@ -19,7 +19,7 @@ from keras_entail.prover.calculus import (
     Kind,
 )
 from keras_entail.prover.engine.matcher import Bits, Marks, Table, match
-from keras_entail.prover.engine.polarity import Polarity, direction, is_soft
+from keras_entail.prover.engine.polarity import Polarity, direction
 from keras_entail.prover.engine.tensors import at, followed, other_side
 from keras_entail.prover.engine.trees import Trees
 from keras_entail.prover.engine.units import Units
@@ -114,8 +114,6 @@ class Editor:
                 "excluded": link.relation >= EXCLUSION,
                 "related": link.relation != UNKNOWN,
                 "upward": direction(polarity.phrase) == 0,
-                "downward": direction(polarity.phrase) == 1,
-                "firm": ~is_soft(polarity.phrase),
                 "turning": direction(polarity.own) != 0,
                 "astray": direction(polarity.phrase) != direction(at(polarity.word, trees.heads)),
             }

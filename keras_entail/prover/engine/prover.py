@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from keras_entail.parsers import MAX_WORDS
-from keras_entail.prover.calculus import CODES, MAX_EDITS, UNKNOWN, Grade
+from keras_entail.pipelines.padding import SIDES
+from keras_entail.prover.calculus import CODES, MAX_EDITS, STEP_PARTS, UNKNOWN, Grade
 from keras_entail.prover.engine import alignment, rewording, wording
 from keras_entail.prover.engine.edits import Editor, grade_of, kind_of
 from keras_entail.prover.engine.matcher import Bits, Marks, Table
@@ -25,7 +26,6 @@ Tensors = dict[str, tf.Tensor]
 REASONS = ("", "too long", "not English", "too different", "too many edits")
 _TOO_LONG, _NOT_ENGLISH, _TOO_DIFFERENT, _TOO_MANY_EDITS = range(1, len(REASONS))
 _PAIRS_AT_ONCE = 128
-_SIDES = ("premise", "hypothesis")
 _STAGES = (
     "english",
     "written",
@@ -51,9 +51,8 @@ _NO_CHAIN = {
 _SMALL_WORDS = r"\pP+|an?|the|is|are|do|does|did|not|n't|there|by|being|of|who|which|that"
 
 
-# What `explain` adds: for each pair, and for each of its steps.
-_WORDING = tuple(f"{side}_{part}" for side in _SIDES for part in ("marks", "reworded", "rewording"))
-_STEP_WORDING = ("removed", "added", "lexical", "place", "projected", "grade", "sentence", "rule")
+# What `explain` adds for each pair, beside its steps.
+_WORDING = tuple(f"{side}_{part}" for side in SIDES for part in ("marks", "reworded", "rewording"))
 
 
 class Texts(NamedTuple):
@@ -95,7 +94,7 @@ class Prover:
         reason = _screen(texts.tokens)
         blank = dict.fromkeys([*_NO_CHAIN, "reason"], reason * 0)
         blank |= dict.fromkeys((*_WORDING, "doubt"), tf.zeros_like(reason, tf.string))
-        steps = [f"step_{part}" for part in _STEP_WORDING]
+        steps = [f"step_{part}" for part in STEP_PARTS]
         blank |= dict.fromkeys(steps, tf.zeros([tf.size(reason), MAX_EDITS], tf.string))
         found = _screened(_on_rows(self._analyse, texts, reason != _TOO_LONG, blank), reason)
         english, chained = found["reason"] != _NOT_ENGLISH, found["reason"] == 0
@@ -178,7 +177,7 @@ class Prover:
             **{
                 f"{side}_{name}": half
                 for name, both in columns.items()
-                for side, half in zip(_SIDES, tf.split(both, 2), strict=True)
+                for side, half in zip(SIDES, tf.split(both, 2), strict=True)
             },
             **{name: tf.ensure_shape(step, [None, MAX_EDITS]) for name, step in steps.items()},
         }

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-DOUBLINGS = 6  # of a pointer, which then has passed 64 words
+from keras_entail.parsers import DOUBLINGS
 
 
 def at(values: tf.Tensor, places: tf.Tensor) -> tf.Tensor:

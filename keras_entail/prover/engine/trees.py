@@ -7,9 +7,10 @@ from typing import Any
 import tensorflow as tf
 
 from keras_entail.english.syntax import Role, Tag
+from keras_entail.parsers import DOUBLINGS
 from keras_entail.prover.engine.matcher import Bits
 from keras_entail.prover.engine.packing import Packing
-from keras_entail.prover.engine.tensors import DOUBLINGS, at, other_side
+from keras_entail.prover.engine.tensors import at, other_side
 from keras_entail.prover.rules.patterns import OTHER_SLOTS
 
 _TAGS = [tag for tag in Tag if tag.name not in Role.__members__]

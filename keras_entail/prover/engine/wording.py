@@ -2,14 +2,12 @@
 
 import tensorflow as tf
 
-from keras_entail.prover.calculus import MAX_EDITS, SYMBOLS, Grade
+from keras_entail.prover.calculus import MAX_EDITS, PLACES, SYMBOLS, Grade
 from keras_entail.prover.engine.polarity import direction
 from keras_entail.prover.engine.proofs import Chain
 from keras_entail.prover.engine.tensors import at, side_by_side
 from keras_entail.text.tokenizer import rewrite
 
-MARKS = ("↑", "↓", "=")
-PLACES = ("upward", "downward", "neither")
 GRADES = tuple(grade.name.lower() for grade in Grade)
 _WHOLE_WORDS = (
     (r" +", " "),
@@ -23,7 +21,7 @@ _WHOLE_WORDS = (
 
 def marked(units: tf.Tensor, effects: tf.Tensor) -> tf.Tensor:
     """Returns each sentence with a mark after each unit, and a tab between two units."""
-    shown = tf.where(units == "", "", units + tf.gather(MARKS, direction(effects)) + "\t")
+    shown = tf.where(units == "", "", units + tf.gather([*PLACES], direction(effects)) + "\t")
     return tf.strings.strip(tf.strings.reduce_join(shown, axis=1))
 
 
@@ -60,7 +58,7 @@ def steps_of(
         "removed": joined(own & ~late),
         "added": joined(own & late),
         "lexical": tf.gather(SYMBOLS, chain.lexical),
-        "place": tf.gather(PLACES, chain.places),
+        "place": tf.gather([*PLACES.values()], chain.places),
         "projected": tf.gather(SYMBOLS, chain.projected),
         "grade": tf.gather(GRADES, chain.grades),
         "sentence": joined((turn[:, None, :] <= steps) == late),

@@ -1,11 +1,15 @@
+import pickle
+
 import pandas
 import pytest
 from literal_model import Literal
 
 import keras_entail
 from keras_entail import InputError, Passage
+from keras_entail.prediction.answers import Verdict
 from keras_entail.prediction.checking import verdicts
 from keras_entail.prediction.checking.evidence import PAIR_TOKENS
+from keras_entail.prediction.checking.terms import terms_of
 from keras_entail.text.passages import estimated_tokens
 
 DOCUMENT = "Café news \U0001f415\n\nThe mill opened in 1850. It made flour.\nThe school stands."
@@ -122,3 +126,13 @@ def test_evaluate_scores_claims_by_check():
     renamed = frame.rename(columns={"document": "page"})
     assert keras_entail.evaluate(Literal(), renamed, columns=["document=page"]) == scores
     assert keras_entail.evaluate(Literal(), frame[:2])["auc"] is None
+
+
+def test_every_ten_is_the_same_term_in_words_and_in_digits():
+    assert [term.stem for term in terms_of("twenty ninety")] == ["20", "90"]
+
+
+def test_a_verdict_that_was_pickled_with_fewer_fields_gets_the_others():
+    old = Verdict("entailment", {"entailment": 1.0}, True, [], [])
+    del vars(old)["skipped"]
+    assert pickle.loads(pickle.dumps(old)).skipped == []

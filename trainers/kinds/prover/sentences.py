@@ -150,7 +150,7 @@ class Grammar:
         predicate = self._predicate(min(depth, 1) if deep_subject else depth, plural, main=True)
         return predicate.before(Role.NSUBJ, subject)
 
-    def _noun_phrase(self, depth: int, chance: float = 0.7) -> tuple[_Node, bool]:
+    def _noun_phrase(self, depth: int) -> tuple[_Node, bool]:
         if depth <= 0 and self._may(0.1):
             return self._word(_NAMES, Tag.NNP), False
         plural = self._may(0.55)
@@ -169,7 +169,7 @@ class Grammar:
                     noun.before(Role.AMOD, _Node(form, Tag.JJS if form == "most" else Tag.JJ))
                 else:
                     noun.before(Role.DET, _Node(form, Tag.DT))
-        if depth > 0 and self._may(chance):
+        if depth > 0 and self._may(0.7):
             self._add_clause(noun, plural, depth - 1)
         elif depth > 0 and self._may(0.4):
             noun.after(Role.NMOD, self._place())

@@ -18,12 +18,11 @@ import keras_entail
 from keras_entail.data import read_pairs
 from keras_entail.data.labels import ENTAILMENT_LABELS, NOT_ENTAILMENT, meanings
 from keras_entail.models.features import Sentences
-from keras_entail.prover.calculus import Kind
+from keras_entail.prover.calculus import PROOF_SHARE, Kind
 from keras_entail.prover.decision import ANY, AXES, SETTLED, cases_of, targets_for
 from keras_entail.prover.feature import NaturalLogicFeature
 
 _SHARES = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95])
-_PROOF = 0.98
 _PRIOR_ROWS = 3
 _ORDER = (0, 1, 4, 2, 3)  # in which the axes narrow a case: verdict, grade, kind, setting, size
 
@@ -82,7 +81,9 @@ def may_decide(verdict: str, grade: str, setting: str, size: str, kind: str) -> 
 
 
 def fit(rows: Rows) -> dict[str, float | list[float]]:
-    trust: dict[str, float | list[float]] = {f"{verdict}, proved": _PROOF for verdict in SETTLED}
+    trust: dict[str, float | list[float]] = {
+        f"{verdict}, proved": PROOF_SHARE for verdict in SETTLED
+    }
     names = np.stack([np.array(axis)[rows.cases[:, n]] for n, axis in enumerate(AXES)], axis=1)
 
     def narrow(chosen: np.ndarray, depth: int, start: np.ndarray) -> None:
