@@ -45,7 +45,8 @@ def explained(model: Predictor[Any], wrong: Sequence[tuple[Pair, Prediction]]) -
         for mistake in mistakes:
             found = model.explain(mistake.pair.premise, mistake.pair.hypothesis)
             mistake.proof = "" if found.relation == "#" else str(found)
-    aligner = next((x for x in model.network.layers if isinstance(x, CrossAttention)), None)
+    aligners = (layer for layer in model.network.layers if isinstance(layer, CrossAttention))
+    aligner = None if reader.trees else next(aligners, None)  # a tree model aligns nodes, not words
     if not mistakes or not (aligner or reader.trees):
         return mistakes
     texts = reader.texts([mistake.pair for mistake in mistakes])

@@ -78,8 +78,10 @@ def _running_count(flags: Any) -> Any:
 
 def _node_ids(ids: Any, tree: Any, inner: int) -> Any:
     """Gives a leaf its word's id, every other node the id `inner`, and the padding 0."""
-    is_word = ops.equal(tree, 0)
-    words = ops.take_along_axis(ids, ops.maximum(_running_count(is_word) - 1, 0), axis=1)
+    is_word, width = ops.equal(tree, 0), ops.sum(ops.ones_like(ids), axis=1, keepdims=True)
+    # A malformed tree may have too many words, and must get as far as the composition's check.
+    places = ops.maximum(ops.minimum(_running_count(is_word), width) - 1, 0)
+    words = ops.take_along_axis(ids, places, axis=1)
     return ops.where(is_word, words, ops.where(ops.equal(tree, PADDING), 0, inner))
 
 

@@ -30,6 +30,7 @@ def shown(run, tmp_path):
     [
         pytest.param("attention", 0, 20, marks=pytest.mark.xdist_group("attention")),
         pytest.param("tree-rnn", 40, 0, marks=pytest.mark.xdist_group("tree-rnn")),
+        pytest.param("tree-attention", 40, 0, marks=pytest.mark.xdist_group("tree-attention")),
     ],
 )
 @pytest.mark.slow
