@@ -24,3 +24,11 @@ def test_a_stored_model_of_single_sentences():
     model = keras.saving.load_model(STORED / "sentences.keras")
     texts = keras.ops.convert_to_tensor([premise for premise, _ in RECORDED["pairs"]])
     np.testing.assert_allclose(model(texts), RECORDED["sentences"], atol=1e-4)
+
+
+def test_a_stored_run_of_tree_attention():
+    recorded = json.loads((STORED / "tree-attention" / "predictions.json").read_text())
+    model = keras_entail.load(STORED / "tree-attention")
+    answers = model.predict(*zip(*recorded["pairs"], strict=True))
+    assert all(answer.valid for answer in answers)
+    np.testing.assert_allclose(numbers(answers), recorded["probabilities"], atol=1e-4)
