@@ -1,11 +1,15 @@
 import doctest
 import importlib
 import re
+import runpy
+import shlex
+import sys
 from pathlib import Path
 
 import pytest
 
 import keras_entail
+from keras_entail.cli import runtime
 from serving.verifying.session import Session
 
 ROOT = Path(__file__).parents[1]
@@ -38,6 +42,33 @@ def test_the_manual_s_examples_run(page, backbones, tmp_path, monkeypatch):
         with Session(Path("models/mood/1")) as session:
             (moods,) = session.run({"text": ["A fine film.", "Dull"]}).values()
         assert moods.shape == (2, 2)
+
+
+def commands_in(text):
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in block.replace("\\\n", " ").splitlines():
+            line = re.sub(r"^keras-entail ", "python -m keras_entail ", line)
+            if line.startswith("python -m "):
+                yield shlex.split(line, comments=True)[2:]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:runpy")
+def test_every_command_of_the_manual_and_the_cards_takes_its_flags(monkeypatch):
+    def status(words):
+        monkeypatch.setattr(sys, "argv", words)
+        with pytest.raises(SystemExit) as stopped:
+            runpy.run_module(words[0], run_name="__main__")
+        return stopped.value.code
+
+    monkeypatch.setattr(
+        runtime, "run", lambda parser, _, argv: sys.exit(not parser.parse_args(argv))
+    )
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("keras_entail/**/CARD.md")]
+    commands = [words for page in pages for words in commands_in(page.read_text())]
+    own = [words for words in commands if words[0] != "trainers.kinds.prover.trust"]
+    assert len(own) > 40
+    assert [words for words in own if status(words)] == []
+    assert status(["trainers.nli", "--trian", "a.csv"]) == 2
 
 
 @pytest.mark.parametrize("name", MODULES)

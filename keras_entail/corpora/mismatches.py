@@ -37,17 +37,26 @@ def mismatched(pairs: Sequence[Pair], count: int, seed: int) -> list[Row]:
     return rows
 
 
+def _content(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - FUNCTION_WORDS
+
+
+def _differ(first: set[str], second: set[str]) -> bool:
+    """Where only one word gives way to another, the two may well exclude each other."""
+    return not (first <= second or second <= first) and len(first ^ second) > 2
+
+
 def _on_one_topic(entailed: Sequence[Pair], rng: random.Random) -> Iterator[Row]:
     """Yields true statements of two rows, which share a word and differ in more than one."""
-    words = [set(re.findall(r"\w+", pair.hypothesis.lower())) - FUNCTION_WORDS for pair in entailed]
+    words = [_content(pair.hypothesis) for pair in entailed]
     having = collections.defaultdict(list)
     for row, own in enumerate(words):
         for word in own:
             having[word].append(row)
 
     def apart(first: int, second: int) -> bool:
-        new = len(words[first] - words[second]), len(words[second] - words[first])
-        return min(new) > 0 and sum(new) > 2 and entailed[first].premise != entailed[second].premise
+        own = entailed[first].premise == entailed[second].premise
+        return not own and _differ(words[first], words[second])
 
     misses = 0
     while entailed and misses < _TRIES:
@@ -57,6 +66,9 @@ def _on_one_topic(entailed: Sequence[Pair], rng: random.Random) -> Iterator[Row]
         if near := [row for word in shared if apart(first, row := rng.choice(having[word]))]:
             misses, second = 0, max(near, key=lambda row: len(words[first] & words[row]))
             pair = [entailed[first].hypothesis, entailed[second].hypothesis]
+            doings = [_SOMEONE_DOING.fullmatch(text) for text in pair]
+            if doings[0] and doings[1] and _differ(*(_content(d[2]) for d in doings if d)):
+                pair[1] = pair[0][: doings[0].start(2)] + doings[1][2]  # the same subject
             if rng.random() < _DENIED_SHARE:
                 pair[0] = _denied(pair[0], rng)
             rng.shuffle(pair)

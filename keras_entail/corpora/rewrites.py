@@ -141,6 +141,14 @@ def _negated(own: _Sentence) -> Words | None:
     return None
 
 
+def _denied(own: _Sentence) -> Words | None:
+    """Turns "a dog is barking" into "there is no dog barking"."""
+    helpers = own.children(own.root, Role.AUX)
+    if own.words[own.root].tag != Tag.VBG or len(helpers) != 1 or not _with_no(own.words):
+        return None
+    return own.replaced(([0], ["there", "is", "no"]), (helpers, []))
+
+
 def _other_number(own: _Sentence) -> Words | None:
     forms = {n: own.words[n].form for n in sorted(own.kept)}
     counts = [n for n, f in forms.items() if f in numbers.ADDED or (f.isascii() and f.isdigit())]
@@ -219,6 +227,7 @@ class Rewriter:
             "swapped nouns": (_swapped_nouns, NEUTRAL, 2),
             "swapped passive": (lambda own: _passive(own, swap=True), CONTRADICTION, 2),
             "negated": (_negated, CONTRADICTION, 1),
+            "denied": (_denied, CONTRADICTION, 3),
             "other number": (_other_number, CONTRADICTION, 1),
             "other name": (self._other_name, CONTRADICTION, 2),
         }
