@@ -83,6 +83,10 @@ class BasePredictor(Generic[Answer]):
         outputs = self._any_outputs()
         return "by_logic" in outputs or "calibration" in Classes.of(outputs).about
 
+    def _stored_meanings(self) -> Mapping[str, str]:
+        """Returns what the labels mean, if the model knows that and their names do not say."""
+        return {}
+
     def proofs(self, premises: Sequence[str], hypotheses: Sequence[str]) -> list[Proof | None]:
         """Returns for each pair the proof that settles it, if the model has logic and finds one."""
         if not (premises and self._has_logic()):

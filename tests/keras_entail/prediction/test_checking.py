@@ -8,9 +8,8 @@ import keras_entail
 from keras_entail import InputError, Passage
 from keras_entail.prediction.answers import Verdict
 from keras_entail.prediction.checking import verdicts
-from keras_entail.prediction.checking.evidence import PAIR_TOKENS
 from keras_entail.prediction.checking.terms import terms_of
-from keras_entail.text.passages import estimated_tokens
+from keras_entail.text.passages import PAIR_TOKENS, estimated_tokens
 
 DOCUMENT = "Café news \U0001f415\n\nThe mill opened in 1850. It made flour.\nThe school stands."
 
